@@ -5,7 +5,7 @@ export AWS_ACCESS_KEY_ID := test
 export AWS_SECRET_ACCESS_KEY := test
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: install demo test test-toolchain lint bench bench-wide bench-aws simulate mutants kill-rounds
+.PHONY: install demo test test-toolchain lint shapes bench bench-wide bench-aws simulate mutants kill-rounds
 
 install: .venv/installed
 
@@ -32,6 +32,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+shapes: install
+	$(BIN)/python scripts/generate_shapes.py
+
 bench: .venv/peers-installed
 	$(BIN)/python -m benchmarks.peers
 
@@ -42,10 +45,10 @@ bench-aws: install
 	$(BIN)/python -m benchmarks.aws
 
 simulate: install
-	$(BIN)/python -m tests.simulation --executions 100000
+	$(BIN)/python -m tests.chalicelib.simulation --executions 100000
 
 mutants: install
-	$(BIN)/python -m tests.simulation.mutation
+	$(BIN)/python -m tests.chalicelib.simulation.mutation
 
 kill-rounds: install
-	$(BIN)/python -m tests.durability.kill_rounds --rounds 100
+	$(BIN)/python -m tests.emulator.persistence.kill_rounds --rounds 100

@@ -30,7 +30,7 @@ ACTIVITY_SETTINGS: Json = {
     "heartbeatTimeout": "NONE",
 }
 POLL = {"domain": DOMAIN, "taskList": TASK_LIST}
-MOST_POLLERS = 8
+MAX_POLLERS = 8
 _PATIENCE_SECONDS = 60
 
 
@@ -95,7 +95,7 @@ class Workload:
 
     def run(self, count: int, in_flight: int) -> list[Finished]:
         # Exactly as many polls as there will be tasks, so that none is left parked to disturb the next measurement.
-        pollers = min(in_flight, MOST_POLLERS)
+        pollers = min(in_flight, MAX_POLLERS)
         deciders, workers, starters = pools = [ThreadPoolExecutor(size) for size in (pollers, pollers, in_flight)]
         try:
             workflows = [starters.submit(self._start_and_wait) for _ in range(count)]

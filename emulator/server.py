@@ -10,11 +10,11 @@ from ipaddress import ip_address
 import uvicorn
 import uvloop
 
-from emulator import connections
-from emulator.data.database import CannotStore, Database
-from emulator.data.folder import open_folder
-from emulator.front_door import FrontDoor
-from emulator.functions import LocalFunctions
+from emulator.http import connections
+from emulator.http.front_door import FrontDoor
+from emulator.persistence.database import CannotStore, Database
+from emulator.persistence.folder import open_folder
+from emulator.runtime.functions import LocalFunctions
 from emulator.settings import CannotServe, Settings
 
 

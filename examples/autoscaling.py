@@ -12,7 +12,7 @@ import swflet
 from examples.local import run_locally
 
 TASK_LIST = "pages"
-TASKS_PER_WORKER, MOST_WORKERS = 4, 3
+TASKS_PER_WORKER, MAX_WORKERS = 4, 3
 
 
 @swflet.activity(task_list=TASK_LIST)
@@ -36,7 +36,7 @@ async def scale(client: swflet.Client, sizes: asyncio.Queue[int], seconds: float
     workers: list[swflet.Worker] = []
     async with asyncio.TaskGroup() as group:
         while True:
-            wanted = min(ceil(await backlog(client) / TASKS_PER_WORKER), MOST_WORKERS)
+            wanted = min(ceil(await backlog(client) / TASKS_PER_WORKER), MAX_WORKERS)
             if wanted != len(workers):
                 sizes.put_nowait(wanted)
             while len(workers) < wanted:

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from botocore.auth import SigV4Auth
 
-from swflet.client import deployment_region, refreshing_credentials
-from swflet.endpoint import Endpoint
-from swflet.exchange import call
+from swflet.access.connections import deployment_region, refreshing_credentials
+from swflet.access.endpoint import Endpoint
+from swflet.access.exchange import call
 
 if TYPE_CHECKING:
     from boto3 import Session

@@ -2,10 +2,11 @@
 
 import re
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from swflet.programs import program_command
 
 
 class EmulatorFailed(Exception):
@@ -15,7 +16,7 @@ class EmulatorFailed(Exception):
 @contextmanager
 def running_emulator(*options: str, cwd: Path | None = None) -> Iterator[str]:
     """Runs `swflet serve` with these options on a free port, and yields its endpoint."""
-    command = [sys.executable, "-P", "-m", "swflet", "serve", "--port", "0", *options]
+    command = program_command("emulator", "serve", "--port", "0", *options)
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=cwd) as process:
         try:
             assert process.stdout

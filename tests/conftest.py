@@ -26,7 +26,7 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """A folder's tests share servers, and some judge the whole folder's run, so one worker takes them all."""
     for item in items:
-        item.add_marker(pytest.mark.xdist_group(item.path.relative_to(Path(__file__).parent).parts[0]))
+        item.add_marker(pytest.mark.xdist_group(str(item.path.parent.relative_to(Path(__file__).parent))))
 
 
 @pytest.hookimpl(wrapper=True)

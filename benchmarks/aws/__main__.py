@@ -11,17 +11,18 @@ from benchmarks.aws.services import offline
 from benchmarks.aws.stage import Setup
 from benchmarks.meter import Partition
 from chalicelib.engine.run import MINUTE, SECOND
-from infra import prices, throughput
+from infra.account import prices
+from infra.template import throughput
 
 SWF_PRICE = 0.000175
-MOST_PRICE, MOST_IDLE_PRICE, MOST_LATENCY_MS = SWF_PRICE / 2, 1, 425
+MAX_PRICE, MAX_IDLE_PRICE, MAX_LATENCY_MS = SWF_PRICE / 2, 1, 425
 _WAYS = {"Pollers": False, "Bound lists": True}
 _SPARSE_PAUSE, _LONG_PAUSE = 10 * SECOND, 2 * MINUTE
 _REQUESTS_PER_WORKFLOW = 15
 _POLLERS_PER_START = 0.7  # of each kind, which is what it takes to keep up
 _RUNNERS_PER_START = 1.75
 _STREAM_SHARDS = 16  # a table that takes 15,000 write units a second has at least 15 partitions
-_MOST_WRITE_UNITS, _MOST_READ_UNITS = 1_000, 3_000
+_MAX_WRITE_UNITS, _MAX_READ_UNITS = 1_000, 3_000
 
 
 @click.command(help=__doc__)
@@ -52,12 +53,12 @@ def _cost(workflows: int) -> None:
     _table(
         ["For one workflow", *columns],
         *([unit, *(f"{amounts.get(unit, 0):.2f}" for amounts in columns.values())] for unit in units),
-        [f"US dollars (target {MOST_PRICE:.7f})", *(f"{total:.7f}" for total in totals.values())],
+        [f"US dollars (target {MAX_PRICE:.7f})", *(f"{total:.7f}" for total in totals.values())],
     )
     idle = prices.standing_charges(alarms=0) + prices.price(**scenarios.idle_month(Setup(bound=True), "sweeper"))
     monthly = {"Pollers": idle + prices.price(**scenarios.idle_month(Setup(), "api")), "Bound lists": idle}
     _table(
-        ["", f"Idle, US dollars a month (target {MOST_IDLE_PRICE}, bound)", "Cheaper than SWF from, workflows a month"],
+        ["", f"Idle, US dollars a month (target {MAX_IDLE_PRICE}, bound)", "Cheaper than SWF from, workflows a month"],
         *(
             [way, f"{price:.2f}", f"{price / (SWF_PRICE - totals[f'{way}, 10 s apart']):,.0f}"]
             for way, price in monthly.items()
@@ -72,7 +73,7 @@ def _latency(workflows: int) -> None:
         return f"{latency.median_ms:,.0f} ({latency.ninetieth_ms:,.0f})"
 
     _table(
-        [f"Simulated ms, median (90th); target {MOST_LATENCY_MS}", "On a whole core", "On the memory's share of one"],
+        [f"Simulated ms, median (90th); target {MAX_LATENCY_MS}", "On a whole core", "On the memory's share of one"],
         *(
             [f"{way}, {pace}", cell(bound, True, pause), cell(bound, False, pause)]
             for way, bound in _WAYS.items()
@@ -97,8 +98,8 @@ def _load(starts: int, bound: bool) -> None:
     _table(
         [
             "Busiest partition key",
-            f"Write units a second, of {_MOST_WRITE_UNITS}",
-            f"Read units, of {_MOST_READ_UNITS}",
+            f"Write units a second, of {_MAX_WRITE_UNITS}",
+            f"Read units, of {_MAX_READ_UNITS}",
         ],
         *([kind, f"{writes[kind]:,.0f}", f"{reads[kind]:,.0f}"] for kind in sorted({*writes, *reads})),
         ["The whole table", f"{sum(load.write_units.values()):,.0f}", f"{sum(load.read_units.values()):,.0f}"],

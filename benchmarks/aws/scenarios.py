@@ -10,7 +10,7 @@ from benchmarks.meter import Partition
 from benchmarks.workload import WorkloadFailed
 from chalicelib.engine.run import DAY, MINUTE, SECOND
 from chalicelib.scheduler.retention import PURGE_DELAY
-from infra import prices
+from infra.account import prices
 
 _WARM_UP_WORKFLOWS = 15
 _RETENTION = DAY

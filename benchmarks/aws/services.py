@@ -17,7 +17,7 @@ from benchmarks.meter import Json, Meter
 from benchmarks.workload import WorkloadFailed
 from chalicelib.access import grants
 from chalicelib.store.models import table_schema
-from emulator.moto_table import MotoTable
+from emulator.dynamodb.moto_table import MotoTable
 from swflet.demo.sandbox import dummy_aws_settings
 
 ACCOUNT, REGION, TABLE, HOST = "123456789012", "us-east-1", "swflet", "swflet.invalid"

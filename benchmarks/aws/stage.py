@@ -17,8 +17,9 @@ from benchmarks.meter import Json, Partition
 from benchmarks.workload import WorkloadFailed
 from chalicelib.engine.run import MINUTE, SECOND
 from chalicelib.store.keys import LOG_PREFIX
-from infra import prices, template
-from infra.parameters import PARAMETERS
+from infra.account import prices
+from infra.template import resources as template
+from infra.template.parameters import PARAMETERS
 
 _SUCCESS: Json = {"batchItemFailures": []}
 _STREAM_BATCH = 100

@@ -19,7 +19,7 @@ from chalicelib.protocol import extension
 from chalicelib.service import Service
 from chalicelib.store.keys import LOG_PREFIX
 from chalicelib.store.models import table_schema
-from emulator.moto_table import MotoTable
+from emulator.dynamodb.moto_table import MotoTable
 
 REGION = "us-east-1"
 SCHEDULER = "Scheduler"  # stands for the stream's function where an operation is named

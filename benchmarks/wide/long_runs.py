@@ -6,8 +6,8 @@ from functools import cached_property
 from benchmarks.wide.domain import MONTH, PAYLOAD, Domain, Run, decision
 from benchmarks.wide.host import Host
 
-_MOST_OPEN = 1_000
-_MOST_ADDED_BY_A_CASE = 10
+_MAX_OPEN = 1_000
+_MAX_ADDED_BY_A_CASE = 10
 _ROOM = 0.04  # for what the cases add: at 25,000 events a run is terminated
 
 
@@ -23,7 +23,7 @@ class LongRuns:
 
     def __init__(self, host: Host, events: int, is_wide: bool) -> None:
         self.host, self.is_wide, self._events = host, is_wide, events
-        self._width = max(1, min(_MOST_OPEN, events // 4)) if is_wide else 1
+        self._width = max(1, min(_MAX_OPEN, events // 4)) if is_wide else 1
         self.domain = Domain(host, "long")
         self.domain.register(retention_days=30)
         self._open: LongRun | None = None
@@ -37,7 +37,7 @@ class LongRuns:
         """A new one, once cases have closed the last or used up its room. Its activities wait for a worker."""
         if (long := self._open) and long.run.status == "OPEN":
             events = self.domain.last_event(long.run)["eventId"]
-            if events == long.events or events < self._events - _MOST_ADDED_BY_A_CASE:
+            if events == long.events or events < self._events - _MAX_ADDED_BY_A_CASE:
                 long.events = events
                 return long
             self.domain.close(long.run, "TERMINATED")

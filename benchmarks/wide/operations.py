@@ -13,7 +13,7 @@ from chalicelib.engine.run import Json
 
 _ALL_TIME = {"oldestDate": 0}
 _ROWS, _EVENTS = 10, 100  # of a page
-_MOST_COUNTED = 100_000
+_MAX_COUNTED = 100_000
 _ENDINGS = ("Completed", "Failed", "Canceled")
 _STEP = ("PollForDecisionTask", "RespondDecisionTaskCompleted", "PollForActivityTask", "RecordActivityTaskHeartbeat")
 
@@ -182,7 +182,7 @@ def _of_listings(stored: Population, state: str) -> Iterator[Case]:
         expect("nextPageToken" in page, len(runs) > _ROWS)
 
     def counted(runs: list[Run], request: Json) -> None:
-        expect(shop.call(counting, **request)["count"], min(len(runs), _MOST_COUNTED))
+        expect(shop.call(counting, **request)["count"], min(len(runs), _MAX_COUNTED))
 
     rare_tag = matching(tag=RARE_TAG), by_start | {"tagFilter": {"tag": RARE_TAG}}
     cron = {"executionFilter": {"workflowId": CRON}}

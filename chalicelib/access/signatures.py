@@ -16,7 +16,7 @@ from chalicelib.protocol.faults import (
 from chalicelib.protocol.wire import HttpRequest
 
 ALGORITHM = "AWS4-HMAC-SHA256"
-_MOST_SKEW_SECONDS = 300
+_MAX_SKEW_SECONDS = 300
 _TIME = re.compile(r"[0-9]{8}T[0-9]{6}Z")
 _AUTHORIZATION = re.compile(
     ALGORITHM + r" +Credential=([^/,\s]+)/([0-9]{8})/([^/,\s]+)/([^/,\s]+)/aws4_request *,"
@@ -93,13 +93,13 @@ def check_time(signed_at: str, now: float) -> None:
         raise IncompleteSignatureException(
             "Authorization header requires an 'X-Amz-Date' in ISO-8601 basic format."
         ) from None
-    if age > _MOST_SKEW_SECONDS:
-        earliest = _basic_format(now - _MOST_SKEW_SECONDS)
+    if age > _MAX_SKEW_SECONDS:
+        earliest = _basic_format(now - _MAX_SKEW_SECONDS)
         raise InvalidSignatureException(
             f"Signature expired: {signed_at} is now earlier than {earliest} ({_basic_format(now)} - 5 min.)"
         )
-    if -age > _MOST_SKEW_SECONDS:
-        latest = _basic_format(now + _MOST_SKEW_SECONDS)
+    if -age > _MAX_SKEW_SECONDS:
+        latest = _basic_format(now + _MAX_SKEW_SECONDS)
         raise InvalidSignatureException(
             f"Signature not yet current: {signed_at} is still later than {latest} ({_basic_format(now)} + 5 min.)"
         )

@@ -11,7 +11,7 @@ from chalicelib.access.grants import LIFETIME_SECONDS
 from chalicelib.protocol.faults import ServiceUnavailable
 
 _KEEP_SECONDS = 300
-_LEAST_REFRESH_SECONDS = 2  # forged tokens must not turn into a bill
+_MIN_REFRESH_SECONDS = 2  # forged tokens must not turn into a bill
 _HANDOVER_SECONDS = 10  # a new secret signs nothing until every instance is free to read it
 
 
@@ -23,7 +23,7 @@ class SecretsManagerKeyring:
 
     def secrets(self, *, refresh: bool = False) -> Sequence[bytes]:
         now = self._wall_time()
-        if now - self._read_at >= (_LEAST_REFRESH_SECONDS if refresh else _KEEP_SECONDS):
+        if now - self._read_at >= (_MIN_REFRESH_SECONDS if refresh else _KEEP_SECONDS):
             try:
                 self._secrets, self._read_at = self._read(now), now
             except (BotoCoreError, ClientError) as error:

@@ -13,7 +13,7 @@ from chalicelib.store.keys import LOG_PREFIX
 
 _LONGEST_DELAY_SECONDS = 900
 _BATCH_INFO = "DDBStreamBatchInfo"
-_MOST_STREAM_PAGES = 100
+_MAX_STREAM_PAGES = 100
 
 
 class SqsQueues:
@@ -45,7 +45,7 @@ class SqsQueues:
             ShardIteratorType="AT_SEQUENCE_NUMBER",
             SequenceNumber=batch["startSequenceNumber"],
         )["ShardIterator"]
-        for _ in range(_MOST_STREAM_PAGES):
+        for _ in range(_MAX_STREAM_PAGES):
             page = streams.get_records(ShardIterator=iterator)
             for record in page["Records"]:
                 if record["eventName"] == "INSERT" and record["dynamodb"]["Keys"]["pk"]["S"].startswith(LOG_PREFIX):

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-_MOST_ENTRIES, _MOST_REQUEST_BYTES = 10, 200_000
+_MAX_ENTRIES, _MAX_REQUEST_BYTES = 10, 200_000
 
 
 class EmbeddedMetrics:
@@ -41,7 +41,7 @@ class EventBridge:
             "Resources": [domain_arn],
         }
         bodies = [msgspec.json.encode(detail) for detail in details]
-        at_once = min(_MOST_ENTRIES, max(1, _MOST_REQUEST_BYTES // (max(map(len, bodies)) + 2_000)))
+        at_once = min(_MAX_ENTRIES, max(1, _MAX_REQUEST_BYTES // (max(map(len, bodies)) + 2_000)))
         for offset in range(0, len(bodies), at_once):
             entries = [shared | {"Detail": body.decode()} for body in bodies[offset : offset + at_once]]
             if failed := self._client().put_events(Entries=entries).get("FailedEntryCount"):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from chalicelib.engine.fold import CLOSE_STATUSES, Event, begin_change, fold
 from chalicelib.engine.run import Json, Run
 
-MOST_EVENTS = 25_000
+MAX_EVENTS = 25_000
 
 # Every other event asks for a decision task.
 _QUIET_EVENTS = frozenset(
@@ -71,7 +71,7 @@ class Change:
         """Adds an event and returns its id. The event limit may close the run here."""
         event_id = self._append(event_type, attributes)
         self._owes_decision |= event_type not in _QUIET_EVENTS
-        if self.run.is_open and event_id >= MOST_EVENTS:
+        if self.run.is_open and event_id >= MAX_EVENTS:
             self._terminate_for_length()
         elif not self._in_batch:
             self._schedule_owed_decision()

@@ -15,7 +15,7 @@ from chalicelib.engine.tasks import close_activity, task_ids
 from chalicelib.protocol.faults import UnknownResourceFault, ValidationException
 from chalicelib.protocol.validation import decision_member
 
-MOST_OPEN = 1_000  # of each: activities, timers, children, Lambda tasks
+MAX_OPEN = 1_000  # of each: activities, timers, children, Lambda tasks
 
 
 class RegisteredType(NamedTuple):
@@ -94,7 +94,7 @@ def _schedule_activity(change: Change, given: Json, surroundings: Surroundings) 
     resolved = _resolve("activity", given, surroundings)
     if given["activityId"] in change.run.activity_ids:
         raise Refused("ACTIVITY_ID_ALREADY_IN_USE")
-    if len(change.run.activities) >= MOST_OPEN:
+    if len(change.run.activities) >= MAX_OPEN:
         raise Refused("OPEN_ACTIVITIES_LIMIT_EXCEEDED")
     change.record("ActivityTaskScheduled", resolved)
 
@@ -112,7 +112,7 @@ def _request_cancel_activity(change: Change, given: Json, surroundings: Surround
 def _start_timer(change: Change, given: Json, surroundings: Surroundings) -> None:
     if given["timerId"] in change.run.timers:
         raise Refused("TIMER_ID_ALREADY_IN_USE")
-    if len(change.run.timers) >= MOST_OPEN:
+    if len(change.run.timers) >= MAX_OPEN:
         raise Refused("OPEN_TIMERS_LIMIT_EXCEEDED")
     change.record("TimerStarted", given)
 
@@ -126,7 +126,7 @@ def _cancel_timer(change: Change, given: Json, surroundings: Surroundings) -> No
 
 def _start_child(change: Change, given: Json, surroundings: Surroundings) -> None:
     resolved = _resolve("workflow", given, surroundings)
-    if len(change.run.children) >= MOST_OPEN:
+    if len(change.run.children) >= MAX_OPEN:
         raise Refused("OPEN_CHILDREN_LIMIT_EXCEEDED")
     if not surroundings.has_room_for_execution():
         raise Refused("OPEN_WORKFLOWS_LIMIT_EXCEEDED")
@@ -136,7 +136,7 @@ def _start_child(change: Change, given: Json, surroundings: Surroundings) -> Non
 def _schedule_lambda(change: Change, given: Json, surroundings: Surroundings) -> None:
     if given["id"] in change.run.lambda_ids:
         raise Refused("ID_ALREADY_IN_USE")
-    if len(change.run.lambdas) >= MOST_OPEN:
+    if len(change.run.lambdas) >= MAX_OPEN:
         raise Refused("OPEN_LAMBDA_FUNCTIONS_LIMIT_EXCEEDED")
     change.record("LambdaFunctionScheduled", given)
 

@@ -9,7 +9,7 @@ from chalicelib.engine.run import SECOND, Child, Json, Run, Task, TaskKind, Time
 from chalicelib.protocol.formats import LAMBDA_SECONDS
 
 Event = tuple[str, Json]
-MOST_WITHDRAWN = 2_000
+MAX_WITHDRAWN = 2_000
 
 CLOSE_STATUSES = {
     "WorkflowExecutionCompleted": "COMPLETED",
@@ -56,7 +56,7 @@ def _started(run: Run, task: Task) -> Task:
 
 
 def _withdraw(run: Run, task: Task) -> None:
-    run.withdrawn = (*run.withdrawn[1 - MOST_WITHDRAWN :], replace(task, changed=run.changed))
+    run.withdrawn = (*run.withdrawn[1 - MAX_WITHDRAWN :], replace(task, changed=run.changed))
 
 
 def _run_started(run: Run, event: Json) -> None:

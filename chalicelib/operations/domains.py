@@ -16,7 +16,7 @@ from chalicelib.protocol.wire import encode
 from chalicelib.store.models import DomainItem
 from chalicelib.store.registry import domain_key
 
-MOST_TAGS = 50
+MAX_TAGS = 50
 
 
 def register(call: Call) -> None:
@@ -114,7 +114,7 @@ def _edit(call: Call, domain: Domain, edit: Callable[[DomainItem], None]) -> Non
 
 def _with_tags(tags: Json, added: list[Json]) -> Json:
     merged = tags | {tag["key"]: tag for tag in added}
-    if max(len(merged), len(added)) > MOST_TAGS:
+    if max(len(merged), len(added)) > MAX_TAGS:
         raise TooManyTagsFault
     return merged
 

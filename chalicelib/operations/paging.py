@@ -14,10 +14,10 @@ from chalicelib.store.table import M, Span
 
 Cursor = TypeVar("Cursor")
 
-MOST_PER_PAGE = 1_000
-MOST_COUNTED = 100_000
-_MOST_PAGE_BYTES = 1_000_000  # Lambda's 6 MB must hold it after escaping
-_MOST_KEY_BYTES = 1_024
+MAX_PER_PAGE = 1_000
+MAX_COUNTED = 100_000
+_MAX_PAGE_BYTES = 1_000_000  # Lambda's 6 MB must hold it after escaping
+_MAX_KEY_BYTES = 1_024
 
 
 class ListPage(Struct, array_like=True, tag="list"):
@@ -26,13 +26,13 @@ class ListPage(Struct, array_like=True, tag="list"):
 
 
 def page_size(call: Call) -> int:
-    return call.platform.page_size(call.request.get("maximumPageSize") or MOST_PER_PAGE)
+    return call.platform.page_size(call.request.get("maximumPageSize") or MAX_PER_PAGE)
 
 
 def take_page(rows: Iterable[tuple[Cursor, bytes]], size: int) -> tuple[list[Raw], Cursor | None]:
     """The page, and the cursor of the first row that it leaves out."""
     page: list[Raw] = []
-    room = _MOST_PAGE_BYTES
+    room = _MAX_PAGE_BYTES
     for cursor, row in rows:
         room -= len(row)
         if len(page) == size or (page and room < 0):
@@ -54,7 +54,7 @@ def list_page(
     if text := call.request.get("nextPageToken"):
         token = tokens.parse(text, ListPage).verify(binding)
         check_age(call, token.issued_at)
-        if len(token.next_key.encode()) > _MOST_KEY_BYTES:
+        if len(token.next_key.encode()) > _MAX_KEY_BYTES:
             raise ValidationException.invalid_token()
         key = token.next_key
         span = span._replace(high=min(span.high, key)) if descending else span._replace(low=max(span.low, key))
@@ -68,5 +68,5 @@ def list_page(
 
 
 def count(count_up_to: Callable[[int], int]) -> Json:
-    counted = count_up_to(MOST_COUNTED + 1)
-    return {"count": min(counted, MOST_COUNTED), "truncated": counted > MOST_COUNTED}
+    counted = count_up_to(MAX_COUNTED + 1)
+    return {"count": min(counted, MAX_COUNTED), "truncated": counted > MAX_COUNTED}

@@ -17,7 +17,7 @@ from chalicelib.protocol.formats import ENUM_ORDERS, MEMBER_FORMATS, SHAPE_FORMA
 Json = dict[str, Any]
 Check = Callable[[Any, str, "Violations"], Any]
 
-MOST_VIOLATIONS = 100
+MAX_VIOLATIONS = 100
 NOT_NULL = "Member must not be null"
 _JSON_TYPES: dict[str, tuple[type, ...]] = {
     "structure": (dict,),
@@ -33,7 +33,7 @@ class Violations(list[str]):
     def add(self, value: object, path: str, rule: str) -> None:
         shown = "null" if value is None else f"'{value}'"
         self.append(f"Value {shown} at '{path}' failed to satisfy constraint: {rule}")
-        if len(self) == MOST_VIOLATIONS:
+        if len(self) == MAX_VIOLATIONS:
             self.raise_any()
 
     def raise_any(self) -> None:

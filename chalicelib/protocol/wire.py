@@ -11,7 +11,7 @@ from chalicelib.protocol import extension
 from chalicelib.protocol.faults import Fault, SerializationException, UnknownOperationException, ValidationException
 from chalicelib.protocol.validation import Json, service_model, validate
 
-MOST_REQUEST_BYTES = 1024 * 1024
+MAX_REQUEST_BYTES = 1024 * 1024
 TARGET_PREFIXES = ("SimpleWorkflowService.", "com.amazonaws.swf.service.model.SimpleWorkflowService.")
 _SIGNING_REGION = re.compile(r"/\d{8}/([a-z0-9-]{1,32})/swf/aws4_request")
 
@@ -61,8 +61,8 @@ class HttpRequest:
 
 
 def check_size(body: bytes) -> None:
-    if len(body) > MOST_REQUEST_BYTES:
-        raise ValidationException(f"Request size exceeded {MOST_REQUEST_BYTES} bytes")
+    if len(body) > MAX_REQUEST_BYTES:
+        raise ValidationException(f"Request size exceeded {MAX_REQUEST_BYTES} bytes")
 
 
 def response(request: HttpRequest, request_id: str, result: Json | Fault | None) -> Json:

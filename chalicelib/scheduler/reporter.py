@@ -11,7 +11,7 @@ from chalicelib.store import Store
 from chalicelib.store.log_items import Segment
 from chalicelib.store.table import Span
 
-_MOST_BACKLOG = 10_000  # counting costs reads, each minute
+_MAX_BACKLOG = 10_000  # counting costs reads, each minute
 _ANNOUNCED = {
     "WorkflowExecutionStarted",
     *CLOSE_STATUSES,
@@ -63,7 +63,7 @@ class Reporter:
     def report_backlogs(self) -> None:
         if metrics := self._platform.metrics:
             now = self._platform.clock.now()
-            for task_list, pending in self._store.task_lists.backlogs(now, _MOST_BACKLOG):
+            for task_list, pending in self._store.task_lists.backlogs(now, _MAX_BACKLOG):
                 names = {"Domain": task_list.domain, "TaskListName": task_list.name}
                 metrics.put(
                     names | {"TaskListClassification": task_list.kind[0].upper()}, {"PendingTasks": pending}, now

@@ -10,7 +10,7 @@ from chalicelib.store import Store
 
 NO_ROLE = "No IAM role is attached to the current workflow execution."
 _PAUSES_SECONDS = (0.1, 0.5, 1, 2, 4, 8, 15, 30)
-_MOST_DATA, _MOST_REASON, _MOST_MESSAGE = 32_768, 256, 1_728
+_MAX_DATA, _MAX_REASON, _MAX_MESSAGE = 32_768, 256, 1_728
 
 
 class Runner:
@@ -28,7 +28,7 @@ class Runner:
             with self._platform.functions.acting_as(run.settings["lambdaRole"]) as invoke:
                 self._claim_and_invoke(job, run, task, invoke)
         except RoleRefused as refusal:
-            message = str(refusal)[:_MOST_MESSAGE]
+            message = str(refusal)[:_MAX_MESSAGE]
             self._store.log.change(
                 job.log_key, lambda change: tasks.refuse_lambda(change, job.run_id, job.scheduled_id, message)
             )
@@ -63,13 +63,13 @@ def patiently(clock: Clock, record: Callable[[], None]) -> None:
 
 
 def failure(reason: str, details: str) -> Json:
-    return {"reason": reason[:_MOST_REASON], "details": details[:_MOST_DATA]}
+    return {"reason": reason[:_MAX_REASON], "details": details[:_MAX_DATA]}
 
 
 def _outcome(invocation: Invocation) -> tuple[str, Json]:
     payload, error = invocation
-    if error is None and len(payload) > _MOST_DATA:
-        error, payload = "ResultTooLarge", f"The result has {len(payload)} characters; the limit is {_MOST_DATA}."
+    if error is None and len(payload) > _MAX_DATA:
+        error, payload = "ResultTooLarge", f"The result has {len(payload)} characters; the limit is {_MAX_DATA}."
     if error is None:
         return "LambdaFunctionCompleted", {"result": payload}
     return "LambdaFunctionFailed", failure(error, payload)

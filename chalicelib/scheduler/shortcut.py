@@ -16,7 +16,7 @@ from chalicelib.store.bindings import REMEMBERED_FOR
 
 logger = logging.getLogger(__name__)
 
-_MOST_OFFERS = 16  # the caller waits for each, and by then the stream is near
+_MAX_OFFERS = 16  # the caller waits for each, and by then the stream is near
 
 
 class Shortcut:
@@ -48,7 +48,7 @@ class Shortcut:
 
     def offer(self, scheduled: list[Offer]) -> None:
         try:
-            for offer in sorted(scheduled, key=lambda offer: -offer.task.priority)[:_MOST_OFFERS]:
+            for offer in sorted(scheduled, key=lambda offer: -offer.task.priority)[:_MAX_OFFERS]:
                 self._offers.make(offer)
         except Exception:  # the change is stored, so its caller must not hear of a failure
             logger.warning("task left to the stream", exc_info=True)

@@ -11,7 +11,7 @@ from chalicelib.store.table import ABSENT, Table
 
 logger = logging.getLogger(__name__)
 
-_MOST_SLOTS_TRIED = 16
+_MAX_SLOTS_TRIED = 16
 
 
 class Leases:
@@ -32,7 +32,7 @@ class Leases:
 
     def _take(self, slots: int) -> Lease | None:
         holder, now = self._entropy(8), self._clock.now()
-        for offset in range(min(slots, _MOST_SLOTS_TRIED)):
+        for offset in range(min(slots, _MAX_SLOTS_TRIED)):
             key = f"{self._name}#{(int.from_bytes(holder) + offset) % slots}"
             # The first is likely to be free. After that, a read costs a fifth of a write that fails.
             taken = self._table.get(Lease, key, "slot") if offset else None

@@ -11,9 +11,9 @@ from cachetools import LRUCache
 
 from chalicelib.engine.run import MINUTE, Domain, Run, Task, TaskKind
 from chalicelib.platform import Clock
+from chalicelib.store.contention import Rivalry
 from chalicelib.store.keys import digest, sortable
 from chalicelib.store.models import TaskEntry, TaskListInUse
-from chalicelib.store.rivalry import Rivalry
 from chalicelib.store.table import PRESENT, Span, Table
 
 LIST_PREFIX = "tasks#"

@@ -5,12 +5,11 @@ from pathlib import Path
 import click
 
 from swflet.cli.access import configure, credentials, policy
-from swflet.cli.bind import bind, bindings, deploy_worker, unbind
+from swflet.cli.bind import bind, bindings, unbind
 from swflet.cli.console import console
 from swflet.cli.domain import domain
+from swflet.cli.handover import HandedOver
 from swflet.cli.replay import replay
-from swflet.cli.serve import serve
-from swflet.cli.stack import deploy, destroy, doctor, package, repair, rotate_secret
 from swflet.cli.tasks import tasks
 from swflet.cli.type_commands import type_group
 from swflet.cli.worker import worker
@@ -32,24 +31,27 @@ def demo(out: Path | None) -> None:
     run_demo(out)
 
 
-main.add_command(bind)
-main.add_command(bindings)
-main.add_command(configure)
-main.add_command(console)
-main.add_command(credentials)
-main.add_command(deploy)
-main.add_command(deploy_worker)
-main.add_command(destroy)
-main.add_command(doctor)
-main.add_command(domain)
-main.add_command(package)
-main.add_command(policy)
-main.add_command(repair)
-main.add_command(replay)
-main.add_command(rotate_secret)
-main.add_command(serve)
-main.add_command(tasks)
-main.add_command(type_group)
-main.add_command(unbind)
-main.add_command(worker)
-main.add_command(workflow)
+for _command in (
+    bind,
+    bindings,
+    configure,
+    console,
+    credentials,
+    domain,
+    policy,
+    replay,
+    tasks,
+    type_group,
+    unbind,
+    worker,
+    workflow,
+    HandedOver("infra", "package", "Build the template and the bundle, without AWS."),
+    HandedOver("infra", "deploy", "Create or upgrade a stage in your AWS account."),
+    HandedOver("infra", "doctor", "Check a stage. Exits with 1 unless every check passes."),
+    HandedOver("infra", "repair", "Rebuild task lists, listings and timers from the logs."),
+    HandedOver("infra", "destroy", "Delete a stage, but keep its data."),
+    HandedOver("infra", "rotate-secret", "Replace the secret that signs callers' keys."),
+    HandedOver("infra", "deploy-worker", "Deploy modules as a Lambda function, and bind their task lists to it."),
+    HandedOver("emulator", "serve", "Run SWF on this machine."),
+):
+    main.add_command(_command)

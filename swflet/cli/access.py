@@ -4,8 +4,8 @@ import json
 
 import click
 
-from swflet.errors import AccessError
-from swflet.policies import ROLES, InvalidPolicyRequest, policy_for
+from swflet.access.errors import AccessError
+from swflet.access.policies import ROLES, InvalidPolicyRequest, policy_for
 
 _endpoint = click.option("--endpoint", metavar="URL", required=True, help="The deployment's address.")
 _source = click.option(
@@ -22,7 +22,7 @@ _source = click.option(
 @click.option("--refresh", is_flag=True, help="Discard the endpoint's cached keys, as after restarting an emulator.")
 def credentials(*, endpoint: str, source: str | None, refresh: bool) -> None:
     """Print one-hour keys, as a credential_process."""
-    from swflet.credentials import process_output
+    from swflet.access.credential_process import process_output
 
     try:
         click.echo(json.dumps(process_output(endpoint, source, refresh=refresh)))
@@ -36,7 +36,7 @@ def credentials(*, endpoint: str, source: str | None, refresh: bool) -> None:
 @_source
 def configure(*, endpoint: str, name: str, source: str | None) -> None:
     """Write an AWS profile for a deployment."""
-    from swflet.profiles import configure_profile
+    from swflet.access.profiles import configure_profile
 
     try:
         path = configure_profile(endpoint, name, source)

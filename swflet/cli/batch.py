@@ -11,12 +11,12 @@ from swflet.cli.exits import Exit, Stop
 from swflet.cli.output import note, print_json, print_outcome
 from swflet.cli.run_views import print_runs, progress
 from swflet.cli.selection import Selection, described_run
-from swflet.flow.client import Client
+from swflet.flow.client.client import Client
 from swflet.flow.failures import BadPayload
 from swflet.flow.options import Json
-from swflet.flow.transport import UNKNOWN_RESOURCE, UNREACHABLE, SwfError
 from swflet.inspection import search
 from swflet.inspection.reading import map_bounded
+from swflet.swf.transport import UNKNOWN_RESOURCE, UNREACHABLE, SwfError
 
 _PREVIEWED = 20
 

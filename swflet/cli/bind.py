@@ -1,23 +1,19 @@
 """`swflet bind`, `unbind`, `bindings` and `deploy-worker`."""
 
-import re
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from swflet.cli.stack import _reaching, _stage_options, _Terminal, _yes
-from swflet.errors import AccessError
+from swflet.access.errors import AccessError
 
 if TYPE_CHECKING:
     from boto3 import Session
 
     from swflet.bindings import Bindings, TaskKind
-    from swflet.flow.bound_modules import BoundModules
+    from swflet.flow.worker.bound_modules import BoundModules
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _EMULATOR_ROLE = "arn:aws:iam::123456789012:role/worker"  # only --enforce-iam looks at it
@@ -36,8 +32,8 @@ def _endpoint_options(command: _Command) -> _Command:
 
 @contextmanager
 def _plain_refusals() -> Iterator[None]:
-    from swflet.flow.transport import SwfError
-    from swflet.policies import InvalidPolicyRequest
+    from swflet.access.policies import InvalidPolicyRequest
+    from swflet.swf.transport import SwfError
 
     try:
         yield
@@ -48,8 +44,8 @@ def _plain_refusals() -> Iterator[None]:
 def _session(endpoint: str, profile: str | None) -> "Session":
     import boto3
 
-    from swflet.endpoint import Endpoint
-    from swflet.identity import source_session
+    from swflet.access.endpoint import Endpoint
+    from swflet.access.identity import source_session
 
     address = Endpoint.parse(endpoint)
     session = source_session(address, profile)
@@ -66,7 +62,7 @@ def _bindings_of(domain: str, endpoint: str, profile: str | None) -> Iterator["B
 
 
 def _load(names: Sequence[str], domain: str, task_list: str | None) -> "BoundModules":
-    from swflet.flow.bound_modules import BoundModules
+    from swflet.flow.worker.bound_modules import BoundModules
 
     try:
         return BoundModules(names, domain, task_list)
@@ -76,12 +72,6 @@ def _load(names: Sequence[str], domain: str, task_list: str | None) -> "BoundMod
         raise click.UsageError(f"{error}.") from None
     except ValueError as error:
         raise click.UsageError(str(error)) from None
-
-
-def _unload(packages: set[str]) -> None:
-    """The user's packages may have the names of those that do the deploying."""
-    for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
-        del sys.modules[name]
 
 
 def _show(found: "Bindings") -> None:
@@ -142,74 +132,4 @@ def unbind(*, domain: str, endpoint: str, profile: str | None, task_list: str, k
 def bindings(*, domain: str, endpoint: str, profile: str | None) -> None:
     """Show a domain's bound task lists, and the latest problem of each."""
     with _bindings_of(domain, endpoint, profile) as found:
-        _show(found)
-
-
-def _variables(_: click.Context, __: click.Parameter, pairs: Sequence[str]) -> dict[str, str]:
-    if not all(re.match(r"[A-Za-z]\w*=", pair) for pair in pairs):
-        raise click.BadParameter("Write NAME=VALUE.")
-    return {name: value for name, _, value in (pair.partition("=") for pair in pairs)}
-
-
-@click.command()
-@click.argument("modules", metavar="MODULE...", nargs=-1, required=True)
-@_stage_options
-@_domain
-@_task_list
-@click.option("--name", help="Of this worker, in letters and digits.  [default: from the first module]")
-@click.option(
-    "--requirements",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="[default: requirements.txt, if there is one]",
-)
-@click.option("--include", type=click.Path(exists=True, path_type=Path), multiple=True, help="Bundle this too.")
-@click.option("--policy", "managed_policies", metavar="ARN", multiple=True, help="A managed policy for the role.")
-@click.option("--lambda-role", "lambda_roles", metavar="ARN", multiple=True, help="A role that workflows may pass.")
-@click.option("--payloads", metavar="s3://BUCKET/PREFIX", envvar="SWFLET_PAYLOADS", help="Where large values go.")
-@click.option("--memory", "memory_mb", metavar="MB", default=512, type=click.IntRange(128, 10_240))
-@click.option("--env", "environment", metavar="NAME=VALUE", multiple=True, callback=_variables)
-@click.option("--architecture", default="arm64", type=click.Choice(["arm64", "x86_64"]))
-@click.option("--listing/--no-listing", default=True, help="List the role: heartbeats and long histories need that.")
-@_yes
-def deploy_worker(
-    *,
-    modules: tuple[str, ...],
-    stage: str,
-    region: str | None,
-    profile: str | None,
-    domain: str,
-    task_list: str | None,
-    name: str | None,
-    requirements: Path | None,
-    include: tuple[Path, ...],
-    listing: bool,
-    yes: bool,
-    **settings: Any,
-) -> None:
-    """Deploy modules as a Lambda function, and bind their task lists to it."""
-    from tempfile import TemporaryDirectory
-
-    served, terminal = _load(modules, domain, task_list), _Terminal(yes=yes)
-    sources = dict.fromkeys(path.resolve() for path in (*served.sources, *include))
-    _unload({source.stem for source in served.sources} & {"chalicelib", "infra"})
-    if not requirements and Path("requirements.txt").is_file():
-        requirements = Path("requirements.txt")
-    with _reaching(stage, region, profile) as target, _plain_refusals(), TemporaryDirectory(prefix="swflet-") as folder:
-        from infra.worker_deploy import WorkerDeployment
-        from infra.worker_package import package_worker
-        from infra.worker_template import WorkerFunction, default_name
-        from swflet.bindings import Bindings
-
-        settings |= {"decision_lists": served.decision_lists, "activity_lists": served.activity_lists}
-        worker = WorkerFunction(name=name or default_name(served.names[0]), domain=domain, **settings)
-        deployment = WorkerDeployment(target, worker, terminal)
-        found = Bindings(deployment.endpoint, domain, target.session)  # an unlisted caller learns of it now
-        bundle = Path(folder, "worker.zip")
-        with terminal.working("Building the bundle"):
-            package_worker(bundle, served.names, list(sources), requirements, worker.architecture)
-        role = deployment.deploy(bundle)
-        if listing:
-            deployment.list_role(role)
-        served.register(deployment.endpoint, target.session)
-        served.bind(found, deployment.function, role)
         _show(found)

@@ -12,7 +12,7 @@ from swflet.cli.exits import Exit, Stop, quietly
 if TYPE_CHECKING:
     from boto3 import Session
 
-    from swflet.flow.client import Client
+    from swflet.flow.client.client import Client
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -62,7 +62,7 @@ def connected(command: Callable[..., Awaitable[None]]) -> Callable[..., None]:
             import asyncio
 
             from swflet.cli.advice import advising, advising_on_setup
-            from swflet.flow.client import Client
+            from swflet.flow.client.client import Client
 
             async def main() -> None:
                 domain, payloads = options.pop("domain", "default"), options.pop("payloads", None)

@@ -17,7 +17,7 @@ def console(*, endpoint: str | None, profile: str | None, region: str | None, pa
 
     from swflet.cli.advice import advising_on_setup
     from swflet.console.server import serve
-    from swflet.flow.client import Client
+    from swflet.flow.client.client import Client
 
     try:
         listener = socket.create_server(("127.0.0.1", port))

@@ -9,7 +9,7 @@ from swflet.cli.consent import confirm, yes_option
 from swflet.cli.output import note, print_fields, print_json, print_outcome, print_table
 
 if TYPE_CHECKING:
-    from swflet.flow.client import Client
+    from swflet.flow.client.client import Client
 
 _name = click.argument("domain", metavar="NAME")
 

@@ -7,10 +7,10 @@ from collections.abc import AsyncIterator
 import click
 
 from swflet.cli.output import clock_time, printable
-from swflet.flow.client import Client
+from swflet.flow.client.client import Client
 from swflet.flow.failures import Failure
-from swflet.flow.history import Event
 from swflet.flow.options import Json
+from swflet.flow.replay.steps import Event
 from swflet.inspection import readable
 from swflet.inspection.pending import CLOSING
 from swflet.inspection.reading import history_pages
@@ -21,7 +21,7 @@ _DETAILS = (
     *("reason", "input", "result", "details"),
 )
 _PAYLOADS = ("input", "result", "details")
-_MOST_CHARACTERS = 120
+_MAX_CHARACTERS = 120
 _FIRST_LOOK = 20
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.2, 3
 
@@ -94,5 +94,5 @@ async def _details(client: Client, event: Event, full: bool) -> list[str]:
         elif member == "taskList":
             value = value["name"]
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        details.append(f"{member}={text if full or len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS] + '...'}")
+        details.append(f"{member}={text if full or len(text) <= _MAX_CHARACTERS else text[:_MAX_CHARACTERS] + '...'}")
     return details

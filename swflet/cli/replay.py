@@ -14,10 +14,10 @@ from swflet.cli.connection import chosen_session, connection_options, domain_opt
 from swflet.cli.output import printable
 
 if TYPE_CHECKING:
-    from swflet.flow.client import Client
-    from swflet.flow.decider import Decider
-    from swflet.flow.discovery import Catalogue
-    from swflet.flow.saved_histories import SavedHistory
+    from swflet.flow.client.client import Client
+    from swflet.flow.replay.catalogue import Catalogue
+    from swflet.flow.replay.decider import Decider
+    from swflet.flow.replay.saved_histories import SavedHistory
 
 _PASSED, _BROKEN, _UNREADABLE, _SKIPPED = "ok", "broken", "unreadable", "skipped"
 
@@ -38,7 +38,7 @@ class _Report:
 
     async def check(self, subject: str, read: Callable[[], "SavedHistory"], decider: "Decider") -> None:
         from swflet.flow.failures import WorkflowBug
-        from swflet.flow.saved_histories import BadHistory
+        from swflet.flow.replay.saved_histories import BadHistory
 
         try:
             history = read()
@@ -89,10 +89,10 @@ def replay(
 
     from botocore.exceptions import BotoCoreError, ClientError
 
-    from swflet.errors import AccessError
-    from swflet.flow.client import Client
-    from swflet.flow.decider import Decider
-    from swflet.flow.transport import SwfError
+    from swflet.access.errors import AccessError
+    from swflet.flow.client.client import Client
+    from swflet.flow.replay.decider import Decider
+    from swflet.swf.transport import SwfError
 
     catalogue, report = _load(module), _Report()
 
@@ -119,7 +119,7 @@ def replay(
 def _load(module: str) -> "Catalogue":
     import traceback
 
-    from swflet.flow.discovery import Catalogue, load_module
+    from swflet.flow.replay.catalogue import Catalogue, load_module
 
     try:
         loaded = load_module(module)
@@ -137,15 +137,15 @@ def _load(module: str) -> "Catalogue":
 
 
 def _read(file: str, workflow_id: str | None, run_id: str | None) -> "SavedHistory":
-    from swflet.flow.saved_histories import read_history
+    from swflet.flow.replay.saved_histories import read_history
 
     return read_history(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes(), workflow_id, run_id)
 
 
 async def _check_open(client: "Client", names: set[str], decider: "Decider", report: _Report) -> None:
     """Types of other names are some other worker's. A known name with an unknown version is reported."""
-    from swflet.flow.saved_histories import SavedHistory
-    from swflet.flow.transport import UNKNOWN_RESOURCE, SwfError
+    from swflet.flow.replay.saved_histories import SavedHistory
+    from swflet.swf.transport import UNKNOWN_RESOURCE, SwfError
 
     listing = {"domain": client.domain, "startTimeFilter": {"oldestDate": 0}}
     runs = await client.pages("ListOpenWorkflowExecutions", "executionInfos", **listing)

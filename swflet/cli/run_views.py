@@ -12,15 +12,15 @@ import msgspec
 
 from swflet.cli.exits import Exit, Stop
 from swflet.cli.output import clock_time, note, print_fields, print_json, print_table, printable
-from swflet.flow.client import Client
+from swflet.flow.client.client import Client
 from swflet.flow.failures import Failure, WorkflowFailed
 from swflet.flow.options import Json
-from swflet.flow.transport import SwfError
 from swflet.inspection import diagnosis, readable
 from swflet.inspection.filters import status_of
 from swflet.inspection.runs import edge_event
+from swflet.swf.transport import SwfError
 
-_MOST_FINDINGS, _MOST_CHARACTERS = 10, 2_000
+_MAX_FINDINGS, _MAX_CHARACTERS = 10, 2_000
 _WATCH_SECONDS = 10
 
 
@@ -114,8 +114,8 @@ def print_summary(run: Json) -> None:
     }
     for label, is_stuck in (("Stuck", True), ("Waiting", False)):
         messages = [finding["message"] for finding in findings if finding["isStuck"] == is_stuck]
-        rest = [f"and {len(messages) - _MOST_FINDINGS:,} more"] if len(messages) > _MOST_FINDINGS else []
-        fields[label] = "\n".join(messages[:_MOST_FINDINGS] + rest)
+        rest = [f"and {len(messages) - _MAX_FINDINGS:,} more"] if len(messages) > _MAX_FINDINGS else []
+        fields[label] = "\n".join(messages[:_MAX_FINDINGS] + rest)
     print_fields(fields)
 
 
@@ -161,5 +161,5 @@ def _age_of(info: Json) -> str:
 
 
 def _shortened(text: str) -> str:
-    rest = len(text) - _MOST_CHARACTERS
-    return f"{text[:_MOST_CHARACTERS]}... ({rest:,} more characters with --json)" if rest > 0 else text
+    rest = len(text) - _MAX_CHARACTERS
+    return f"{text[:_MAX_CHARACTERS]}... ({rest:,} more characters with --json)" if rest > 0 else text

@@ -12,7 +12,7 @@ from swflet.cli.exits import Exit, Stop
 from swflet.cli.times import duration, moment
 
 if TYPE_CHECKING:
-    from swflet.flow.client import Client
+    from swflet.flow.client.client import Client
     from swflet.flow.options import Json
     from swflet.inspection.search import Filter
 

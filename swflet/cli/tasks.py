@@ -8,7 +8,7 @@ from swflet.cli.connection import connected, domain_option
 from swflet.cli.output import note, print_json, print_table
 
 if TYPE_CHECKING:
-    from swflet.flow.client import Client
+    from swflet.flow.client.client import Client
 
 
 @click.command()

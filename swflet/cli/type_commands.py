@@ -11,7 +11,7 @@ from swflet.cli.output import clock_time, note, print_fields, print_json, print_
 from swflet.cli.times import duration
 
 if TYPE_CHECKING:
-    from swflet.flow.client import Client
+    from swflet.flow.client.client import Client
     from swflet.flow.options import Json
 
 _KINDS = ("workflow", "activity")

@@ -7,8 +7,8 @@ import click
 from swflet.cli.connection import chosen_session, connection_options, payloads_option
 
 if TYPE_CHECKING:
-    from swflet.flow.client import Client
-    from swflet.flow.worker import Worker
+    from swflet.flow.client.client import Client
+    from swflet.flow.worker.worker import Worker
 
 
 @click.command()
@@ -40,11 +40,11 @@ def worker(
     import uvloop
     from botocore.exceptions import BotoCoreError
 
-    from swflet.errors import AccessError
-    from swflet.flow.client import Client
-    from swflet.flow.discovery import load_module
-    from swflet.flow.transport import SwfError
-    from swflet.flow.worker import Worker
+    from swflet.access.errors import AccessError
+    from swflet.flow.client.client import Client
+    from swflet.flow.replay.catalogue import load_module
+    from swflet.flow.worker.worker import Worker
+    from swflet.swf.transport import SwfError
 
     try:
         things = [load_module(name) for name in modules]

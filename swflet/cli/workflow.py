@@ -14,7 +14,7 @@ from swflet.cli.times import duration
 from swflet.cli.type_commands import named_type, run_options, version_option
 
 if TYPE_CHECKING:
-    from swflet.flow.client import Client
+    from swflet.flow.client.client import Client
 
 _LISTED = 50
 _MEMBERS = {
@@ -83,7 +83,7 @@ async def start(
 async def wait_for(client: "Client", *, workflow_id: str, run_id: str | None, as_json: bool) -> None:
     """Wait for a run's end, and print its result."""
     from swflet.cli.run_views import print_result
-    from swflet.flow.handle import LISTING_PAUSES
+    from swflet.flow.client.handle import LISTING_PAUSES
 
     execution = await named_run(client, workflow_id, run_id, LISTING_PAUSES)
     await print_result(client, execution, as_json)
@@ -167,10 +167,10 @@ async def query(
     import asyncio
 
     from swflet.cli.run_views import print_value
-    from swflet.flow import values
+    from swflet.flow.authoring.messages import Query
+    from swflet.flow.client.handle import LISTING_PAUSES
     from swflet.flow.failures import BadPayload
-    from swflet.flow.handle import LISTING_PAUSES
-    from swflet.flow.messages import Query
+    from swflet.flow.payloads import values
 
     # Found first, so that an unknown run is reported as that, whatever the timeout.
     handle = client.handle(workflow_id, (await named_run(client, workflow_id, run_id, LISTING_PAUSES))["runId"])

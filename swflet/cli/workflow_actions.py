@@ -11,7 +11,7 @@ from swflet.cli.payload import payload_options
 from swflet.cli.selection import filter_options, run_id_option
 
 if TYPE_CHECKING:
-    from swflet.flow.client import Client
+    from swflet.flow.client.client import Client
     from swflet.flow.options import Json
 
 _UNFINISHED = ("failed", "timed-out", "terminated", "canceled")

@@ -10,10 +10,10 @@ from typing import Any
 import msgspec
 from botocore.exceptions import BotoCoreError, ClientError
 
+from swflet.access.errors import AccessError
 from swflet.console.backend import Backend
 from swflet.console.operations import perform
-from swflet.errors import AccessError
-from swflet.flow.transport import SwfError
+from swflet.swf.transport import SwfError
 
 logger = logging.getLogger("swflet")
 
@@ -22,7 +22,7 @@ Receive = Callable[[], Awaitable[Any]]
 Send = Callable[[Any], Awaitable[None]]
 
 _API = "/console/api/"
-_MOST_BODY_BYTES = 8 * 1024 * 1024
+_MAX_BODY_BYTES = 8 * 1024 * 1024
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _HEADERS = {
     "content-security-policy": (
@@ -105,8 +105,8 @@ async def _read_body(receive: Receive) -> bytes:
     body = bytearray()
     while (message := await receive())["type"] == "http.request":
         body += message["body"]
-        if len(body) > _MOST_BODY_BYTES:
-            raise ValueError(f"The console takes requests of up to {_MOST_BODY_BYTES:,} bytes.")
+        if len(body) > _MAX_BODY_BYTES:
+            raise ValueError(f"The console takes requests of up to {_MAX_BODY_BYTES:,} bytes.")
         if not message["more_body"]:
             return bytes(body)
     raise ValueError("The request was cut short.")

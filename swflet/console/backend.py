@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from copy import copy
 
 from swflet.console.walkthrough import DOMAIN, Walkthrough
-from swflet.flow.client import Client
+from swflet.flow.client.client import Client
 
 _REGION = re.compile(r"[a-z0-9-]{1,32}")
 

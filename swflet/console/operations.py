@@ -9,7 +9,7 @@ import msgspec
 from swflet import inspection
 from swflet.console import walkthrough
 from swflet.console.backend import Connection
-from swflet.flow.client import Client
+from swflet.flow.client.client import Client
 from swflet.flow.options import Json
 from swflet.inspection import diagnosis, search
 

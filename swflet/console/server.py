@@ -8,7 +8,7 @@ import uvicorn
 
 from swflet.console.app import Console
 from swflet.console.backend import Backend
-from swflet.flow.client import Client
+from swflet.flow.client.client import Client
 
 
 async def serve(client: Client, listener: socket.socket, on_ready: Callable[[str], None]) -> None:

@@ -6,11 +6,11 @@ import secrets
 from collections.abc import Collection
 
 from swflet.demo import conversion
-from swflet.flow.client import Client
+from swflet.flow.client.client import Client
 from swflet.flow.options import Json
-from swflet.flow.transport import SwfError
-from swflet.flow.worker import Worker
+from swflet.flow.worker.worker import Worker
 from swflet.inspection import search
+from swflet.swf.transport import SwfError
 
 logger = logging.getLogger("swflet")
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import msgspec
 
-_MOST_REASON, _MOST_DETAILS = 256, 32_768
+_MAX_REASON, _MAX_DETAILS = 256, 32_768
 
 
 class Failure(Exception):
@@ -85,9 +85,9 @@ def describe(error: BaseException) -> dict[str, str]:
     """A reason and details that SWF always takes: shortened, and still JSON."""
     failure = error if isinstance(error, Failure) else Failure(str(error), reason=type(error).__name__, retryable=True)
     message, trace = storable(failure.message), storable(failure.trace + "".join(traceback.format_exception(error)))
-    while len(details := msgspec.json.encode(_Details(message, failure.retryable, trace)).decode()) > _MOST_DETAILS:
+    while len(details := msgspec.json.encode(_Details(message, failure.retryable, trace)).decode()) > _MAX_DETAILS:
         message, trace = (_halved(message), trace) if len(message) > len(trace) else (message, _halved(trace))
-    return {"reason": storable(failure.reason)[:_MOST_REASON], "details": details}
+    return {"reason": storable(failure.reason)[:_MAX_REASON], "details": details}
 
 
 def storable(text: str) -> str:

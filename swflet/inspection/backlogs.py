@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
-from swflet.flow.client import Client
-from swflet.flow.history import Event
+from swflet.flow.client.client import Client
 from swflet.flow.options import Json
-from swflet.flow.transport import UNKNOWN_RESOURCE, SwfError
+from swflet.flow.replay.steps import Event
 from swflet.inspection.reading import history_pages, map_bounded
+from swflet.swf.transport import UNKNOWN_RESOURCE, SwfError
 
 _RECENT_EVENTS = 100
 _LIST_KINDS = {"DecisionTaskScheduled": "decision", "ActivityTaskScheduled": "activity"}

@@ -7,14 +7,14 @@ from enum import StrEnum
 
 import msgspec
 
-from swflet.flow.client import Client
+from swflet.flow.client.client import Client
 from swflet.flow.failures import Failure
-from swflet.flow.history import RETRY_TIMER, Event
 from swflet.flow.options import Json
-from swflet.flow.transport import UNKNOWN_RESOURCE, SwfError
+from swflet.flow.replay.steps import RETRY_TIMER, Event
 from swflet.inspection.evidence import gather_evidence
 from swflet.inspection.pending import Pending, Setback, Task
 from swflet.inspection.reading import map_bounded
+from swflet.swf.transport import UNKNOWN_RESOURCE, SwfError
 
 PATIENCE_SECONDS = 60  # a long poll's length, so a list that is served at all has been polled by then
 _SILENCE_SECONDS = 900

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from swflet.flow.client import Client
-from swflet.flow.history import Event
+from swflet.flow.client.client import Client
 from swflet.flow.options import Json
+from swflet.flow.replay.steps import Event
 from swflet.inspection.pending import CLOSING, FAILURES, OpenCounts, Pending
 from swflet.inspection.reading import history_pages
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from math import inf
 from operator import itemgetter
 
-from swflet.flow.client import Client
+from swflet.flow.client.client import Client
 from swflet.flow.options import Json
-from swflet.flow.transport import SwfError
 from swflet.inspection.filters import Filter, Route
+from swflet.swf.transport import SwfError
 
 PAGE_ROWS = 1_000
 DENIED = ("AccessDeniedException", "OperationNotPermittedFault")

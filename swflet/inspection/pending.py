@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from swflet.flow.history import STUCK_MARKER, Event
+from swflet.flow.replay.steps import STUCK_MARKER, Event
 
 _OPENING = {
     "DecisionTaskScheduled": "decision",

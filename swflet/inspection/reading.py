@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from typing import Any, TypeVar
 
-from swflet.flow.client import Client
+from swflet.flow.client.client import Client
 from swflet.flow.options import Json
 
 T = TypeVar("T")

@@ -4,12 +4,12 @@ from contextlib import suppress
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from swflet.flow import carried
-from swflet.flow.client import Client
+from swflet.flow.client.client import Client
+from swflet.flow.client.resume import KEPT_SETTINGS
 from swflet.flow.failures import BadPayload
-from swflet.flow.history import Event
 from swflet.flow.options import Json
-from swflet.flow.resume import KEPT_SETTINGS
+from swflet.flow.payloads import carried
+from swflet.flow.replay.steps import Event
 from swflet.inspection.reading import history_pages
 
 

@@ -9,16 +9,16 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 
-from swflet.flow.client import Client
+from swflet.flow.client.client import Client
 from swflet.flow.options import Json
-from swflet.flow.transport import SwfError
 from swflet.inspection.filters import OUTCOMES, Filter, Route, status_of
 from swflet.inspection.listings import DENIED, PAGE_ROWS, by_best_route, by_route
+from swflet.swf.transport import SwfError
 
 __all__ = ["Count", "Filter", "Page", "count", "executions", "page", "tally"]
 
-_MOST_BATCHES = 20
-_MOST_TALLIED_ROWS = 100_000
+_MAX_BATCHES = 20
+_MAX_TALLIED_ROWS = 100_000
 # Open or closed, the route once it is chosen, the last run that was shown of SWF's page, and that page's token.
 _POSITION = re.compile(r"([01])\|(\d?)\|([^|]*)\|(.*)", re.DOTALL)
 
@@ -52,7 +52,7 @@ async def page(client: Client, wanted: Filter, size: int = 50, token: str | None
     """At most `size` matches, for a bounded number of calls. A token is good only for the same filter and size."""
     choices, found = wanted.routes(may_merge=False), list[Json]()
     state, chosen, last_run, swf_token = _position(token or "0|||", choices)
-    for _ in range(_MOST_BATCHES):
+    for _ in range(_MAX_BATCHES):
         if state >= len(choices) or len(found) == size:
             break
         routes = choices[state]
@@ -98,7 +98,7 @@ async def tally(client: Client, wanted: Filter, *, in_full: bool = False) -> dic
 
     A count reads all that it counts and cannot be told to stop. So unless `in_full`, this reads a page of each listing.
     """
-    most_rows = _MOST_TALLIED_ROWS if in_full else PAGE_ROWS
+    most_rows = _MAX_TALLIED_ROWS if in_full else PAGE_ROWS
 
     def routes_of(status: str) -> list[Route]:
         return replace(wanted, statuses=(status,)).routes()[0]

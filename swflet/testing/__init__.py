@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 _MODULES = {
     "AsyncRun": "testing.environment",
     "AsyncWorkflows": "testing.environment",
-    "BadHistory": "flow.saved_histories",
+    "BadHistory": "flow.replay.saved_histories",
     "Run": "testing.blocking",
     "Stalled": "testing.timekeeper",
     "Workflows": "testing.blocking",
-    "check_history": "flow.saved_histories",
+    "check_history": "flow.replay.saved_histories",
 }
 
 if TYPE_CHECKING:
-    from swflet.flow.saved_histories import BadHistory as BadHistory
-    from swflet.flow.saved_histories import check_history as check_history
+    from swflet.flow.replay.saved_histories import BadHistory as BadHistory
+    from swflet.flow.replay.saved_histories import check_history as check_history
     from swflet.testing.blocking import Run as Run
     from swflet.testing.blocking import Workflows as Workflows
     from swflet.testing.environment import AsyncRun as AsyncRun

@@ -7,11 +7,11 @@ from contextlib import ExitStack
 from datetime import datetime
 from typing import Any, Generic, ParamSpec, Self, TypeVar, overload
 
-from swflet.flow.definitions import Activity, Workflow
-from swflet.flow.discovery import Fakes, Thing
-from swflet.flow.messages import Query, Signal
+from swflet.flow.authoring.definitions import Activity, Workflow
+from swflet.flow.authoring.messages import Query, Signal
 from swflet.flow.options import Duration, Json
-from swflet.flow.worker import Worker
+from swflet.flow.replay.catalogue import Fakes, Thing
+from swflet.flow.worker.worker import Worker
 from swflet.testing.environment import AsyncRun, AsyncWorkflows
 
 P = ParamSpec("P")

@@ -6,13 +6,13 @@ from contextlib import AsyncExitStack
 from datetime import datetime
 from typing import Any, Generic, ParamSpec, Self, TypeVar, overload
 
-from swflet.flow.client import Client
-from swflet.flow.definitions import Activity, Workflow
-from swflet.flow.discovery import Fakes, Thing
-from swflet.flow.handle import Handle
-from swflet.flow.messages import Query, Signal
+from swflet.flow.authoring.definitions import Activity, Workflow
+from swflet.flow.authoring.messages import Query, Signal
+from swflet.flow.client.client import Client
+from swflet.flow.client.handle import Handle
 from swflet.flow.options import Duration, Json, seconds
-from swflet.flow.worker import Worker
+from swflet.flow.replay.catalogue import Fakes, Thing
+from swflet.flow.worker.worker import Worker
 from swflet.testing.timekeeper import Timekeeper
 
 P = ParamSpec("P")

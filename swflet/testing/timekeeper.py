@@ -7,17 +7,17 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from swflet.flow.client import Client
-from swflet.flow.decider import Decider
+from swflet.flow.client.client import Client
 from swflet.flow.failures import WorkflowBug
-from swflet.flow.history import RETRY_TIMER
 from swflet.flow.options import Json
-from swflet.flow.worker import Worker
+from swflet.flow.replay.decider import Decider
+from swflet.flow.replay.steps import RETRY_TIMER
+from swflet.flow.worker.worker import Worker
 from swflet.testing.controls import control
 
 _LOOK_ONLY = 0  # an `until` in the past
 _LONG_POLL_SECONDS, _REST_SECONDS = 0.05, 0.02
-_MOST_RUNS_EXPLAINED = 5
+_MAX_RUNS_EXPLAINED = 5
 
 
 class Stalled(AssertionError):
@@ -73,7 +73,7 @@ class Timekeeper:
         """Raises WorkflowBug instead, if that is the cause."""
         report = await self._skip(until=_LOOK_ONLY, wait=0)
         await self._check_stuck(report, None)
-        runs = sorted(self._own_runs(report), key=lambda run: run["workflowId"] != first)[:_MOST_RUNS_EXPLAINED]
+        runs = sorted(self._own_runs(report), key=lambda run: run["workflowId"] != first)[:_MAX_RUNS_EXPLAINED]
         return Stalled("\n".join([headline, *[await self._explained(run) for run in runs]]))
 
     def _may_move(self, report: Json) -> bool:

@@ -1,7 +1,7 @@
 import pytest
 from botocore.exceptions import ClientError
 
-from emulator.cloud import TABLE_NAME
+from emulator.runtime.cloud import TABLE_NAME
 from tests.emulator.harness import client, request
 
 ACCOUNT = "123456789012"

@@ -6,8 +6,8 @@ from contextvars import ContextVar
 import pytest
 from greenlet import getcurrent
 
-from emulator import suspension
-from emulator.joined_writes import JoinedWrites
+from emulator.http.joined_writes import JoinedWrites
+from emulator.runtime import suspension
 
 HEAD = b"HTTP/1.1 200 OK\r\n\r\n"
 

@@ -1,7 +1,7 @@
 import asyncio
 
 import swflet
-from examples.autoscaling import MOST_WORKERS, backlog, print_book, print_page, scale
+from examples.autoscaling import MAX_WORKERS, backlog, print_book, print_page, scale
 
 
 def test_workers_follow_the_backlog_up_to_the_limit_and_down_to_none(swf_endpoint):
@@ -22,7 +22,7 @@ def test_workers_follow_the_backlog_up_to_the_limit_and_down_to_none(swf_endpoin
 
     seen, printed, events = asyncio.run(asyncio.wait_for(scenario(), 120))
 
-    assert seen[0] == MOST_WORKERS
+    assert seen[0] == MAX_WORKERS
     assert seen == sorted(set(seen), reverse=True)
     # Stopping a worker loses no task and repeats none.
     assert printed == events.count("ActivityTaskStarted") == 16

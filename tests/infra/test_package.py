@@ -12,8 +12,9 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from infra import DeploymentError, bundle
-from infra.package import PROJECT, package
+from infra import DeploymentError
+from infra.packaging import bundle
+from infra.packaging.package import PROJECT, package
 from tests.support.bundle import built_package  # noqa: F401
 
 HOST = PROJECT / "chalicelib" / "aws" / "host.py"

@@ -12,7 +12,7 @@ from chalicelib.aws import host
 from chalicelib.aws.functions import _OWN_FUNCTION, OWN_FUNCTIONS
 from chalicelib.aws.parking import POLL_SECONDS
 from chalicelib.store.models import table_schema
-from infra.template import FUNCTION_MEMORY_MB
+from infra.template.resources import FUNCTION_MEMORY_MB
 from tests.support.bundle import built_package  # noqa: F401
 
 FUNCTIONS = [name.capitalize() for name in OWN_FUNCTIONS]

@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from infra.package import package
+from infra.packaging.package import package
 
 
 @cache  # pytest makes a separate fixture for each module that imports this one

@@ -10,7 +10,7 @@ import msgspec
 
 from benchmarks.peers.races import IN_FLIGHT, Race, Run, Shape, timing
 from benchmarks.transports import headers_for, read_answer, through_bare_http
-from benchmarks.workload import MOST_POLLERS, POLL, STEPS, Json, decide, register, start_request, work
+from benchmarks.workload import MAX_POLLERS, POLL, STEPS, Json, decide, register, start_request, work
 
 
 class _Workload:
@@ -31,7 +31,7 @@ class _Workload:
                 await self._call("RespondActivityTaskCompleted", work(await self._call("PollForActivityTask", POLL)))
 
         async with asyncio.TaskGroup() as pollers:
-            for _ in range(min(in_flight, MOST_POLLERS)):
+            for _ in range(min(in_flight, MAX_POLLERS)):
                 pollers.create_task(be_decider())
                 pollers.create_task(be_worker())
             return await timing(self._start_and_wait)(shape, count, in_flight)

@@ -13,7 +13,7 @@ import botocore.session
 from click.testing import CliRunner
 
 from chalicelib.store.models import table_schema
-from swflet.cli import main
+from infra.command_line import main
 from tests.support.endpoints import post
 
 USER = "arn:aws:iam::123456789012:user/"

@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 from emulator.iam.evaluation import Decision, evaluate
-from infra import worker_package
+from infra.worker import package as worker_package
 from tests.infra.commands.moto_account import BUCKET, USER
 from tests.support.driver import Driver
 from tests.support.endpoints import swf_client

@@ -2,8 +2,8 @@
 
 import pytest
 
-from infra import prices
-from infra.concurrency import Shares
+from infra.account import prices
+from infra.account.concurrency import Shares
 
 
 def test_the_smallest_quota_parks_a_decider_and_a_worker_and_leaves_two_free():

@@ -4,10 +4,10 @@ import pytest
 from botocore.exceptions import ClientError, EndpointConnectionError
 
 from infra import DeploymentError
-from infra.smoke import DOMAIN, SmokeTest, explain
-from infra.stage import Stage
+from infra.account.stage import Stage
+from infra.commands.smoke import DOMAIN, SmokeTest, explain
+from swflet.access.policies import policy_for
 from swflet.emulator_process import running_emulator
-from swflet.policies import policy_for
 from tests.support.iam import Account, allow, deny, session_with
 
 

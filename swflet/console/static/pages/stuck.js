@@ -12,20 +12,20 @@ const AGES = [
   ["1d", "A day"],
   ["7d", "A week"],
 ];
-const MOST_REASONS = 3;
+const MAX_REASONS = 3;
 
 const isStuck = ({ findings }) => findings.some((finding) => finding.is_stuck);
 
 function runRow(domain, run) {
   const { info, findings } = run;
   const reasons = [...new Set(findings.toSorted((a, b) => b.is_stuck - a.is_stuck).map((finding) => finding.message))];
-  const more = reasons.length - MOST_REASONS;
+  const more = reasons.length - MAX_REASONS;
   return row(
     h("a.name", { href: runHref(domain, info.execution) }, info.execution.workflowId),
     badge(isStuck(run) ? "STUCK" : "WAITING"),
     info.workflowType.name,
     h("span.figure", duration(now() - info.startTimestamp)),
-    [reasons.slice(0, MOST_REASONS).map((reason) => h("div", reason)), more > 0 && h("div.muted", `and ${more} more`)],
+    [reasons.slice(0, MAX_REASONS).map((reason) => h("div", reason)), more > 0 && h("div.muted", `and ${more} more`)],
   );
 }
 

@@ -7,8 +7,8 @@ import { toast } from "./notices.js";
 import { later } from "./widgets.js";
 
 const PNG = /^iVBORw0KGgo[\w+/=]+$/;
-const MOST_SHOWN = 100_000;
-const MOST_PICTURES = 24;
+const MAX_SHOWN = 100_000;
+const MAX_PICTURES = 24;
 
 // JavaScript would round a long id, so numbers keep their own digits where the browser allows.
 const exactNumbers = (_, value, context) =>
@@ -23,9 +23,9 @@ function parsed(text) {
 }
 
 function block(text) {
-  const rest = text.length - MOST_SHOWN;
+  const rest = text.length - MAX_SHOWN;
   const note = rest > 0 && `\n… and ${number(rest)} more characters. “Copy” takes them all.`;
-  return h("pre", { tabindex: 0 }, text.slice(0, MOST_SHOWN), note);
+  return h("pre", { tabindex: 0 }, text.slice(0, MAX_SHOWN), note);
 }
 
 function readable(text) {
@@ -36,7 +36,7 @@ function readable(text) {
   if (trace && typeof message === "string") return [h("p.message", message), block([trace].flat().join(""))];
   const pictures = [];
   function liftPicture(key, member) {
-    if (typeof member !== "string" || !PNG.test(member) || pictures.length === MOST_PICTURES) return member;
+    if (typeof member !== "string" || !PNG.test(member) || pictures.length === MAX_PICTURES) return member;
     const name = typeof this.name === "string" ? this.name : key;
     pictures.push(h("figure", h("img", { src: `data:image/png;base64,${member}`, alt: name }), h("figcaption", name)));
     return "(picture)";

@@ -1,7 +1,7 @@
 import { fill, h } from "../dom.js";
 
 const ROW_HEIGHT = 30;
-const MOST_VISIBLE = 18;
+const MAX_VISIBLE = 18;
 const SPARE_ROWS = 8;
 
 /** A list box that draws only the rows in view, so that its cost does not grow with the history. */
@@ -14,7 +14,7 @@ export function virtualList({ label, drawRow, onSelect }) {
     { role: "listbox", tabindex: 0, "aria-label": label, onscroll: draw, onkeydown },
     rows,
   );
-  element.style.maxHeight = `${MOST_VISIBLE * ROW_HEIGHT}px`;
+  element.style.maxHeight = `${MAX_VISIBLE * ROW_HEIGHT}px`;
 
   function option(item, index) {
     const attributes = {
@@ -32,7 +32,7 @@ export function virtualList({ label, drawRow, onSelect }) {
   function draw() {
     rows.style.height = `${items.length * ROW_HEIGHT}px`;
     const first = Math.max(0, Math.floor(element.scrollTop / ROW_HEIGHT) - SPARE_ROWS);
-    const inView = items.slice(first, first + MOST_VISIBLE + 2 * SPARE_ROWS);
+    const inView = items.slice(first, first + MAX_VISIBLE + 2 * SPARE_ROWS);
     fill(
       rows,
       inView.map((item, offset) => option(item, first + offset)),
@@ -52,8 +52,8 @@ export function virtualList({ label, drawRow, onSelect }) {
     const steps = {
       ArrowDown: 1,
       ArrowUp: -1,
-      PageDown: MOST_VISIBLE,
-      PageUp: -MOST_VISIBLE,
+      PageDown: MAX_VISIBLE,
+      PageUp: -MAX_VISIBLE,
       End: Infinity,
       Home: -Infinity,
     };

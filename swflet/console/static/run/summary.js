@@ -7,7 +7,7 @@ import { facts, time } from "../parts/widgets.js";
 import { href, runHref } from "../routes.js";
 import { attributesOf } from "./history.js";
 
-const MOST_FINDINGS = 5;
+const MAX_FINDINGS = 5;
 
 export function overview(domain, { executionInfo: info, executionConfiguration }, history) {
   const { workflowId, runId } = info.execution;
@@ -55,7 +55,7 @@ export function diagnosis(findings) {
   const isStuck = findings.some((finding) => finding.is_stuck);
   const lines = findings
     .toSorted((a, b) => b.is_stuck - a.is_stuck)
-    .slice(0, MOST_FINDINGS)
+    .slice(0, MAX_FINDINGS)
     .map((finding) => h("p", finding.message));
   const more = findings.length - lines.length;
   return h(

@@ -4,7 +4,7 @@ import { virtualList } from "../parts/virtual-list.js";
 import { timeScale } from "./scale.js";
 
 const TROUBLES = new Set(["FAILED", "TIMED_OUT", "TERMINATED"]);
-const MOST_MARKED_PAUSES = 30;
+const MAX_MARKED_PAUSES = 30;
 
 const between = (left, right) => ({ left: `${left}%`, width: `${right - left}%` });
 
@@ -46,7 +46,7 @@ export function timeline(history, onSelect) {
     fill(
       axis,
       scale.shortened
-        .slice(0, MOST_MARKED_PAUSES)
+        .slice(0, MAX_MARKED_PAUSES)
         .map((pause) => h("span.pause", { style: between(...pause), title: "A shortened pause" })),
       [0, 25, 50, 75, 100].map((left) =>
         h("span.tick", { style: { left: `${left}%`, translate: `-${left}%` } }, duration(scale.elapsedAt(left))),

@@ -1,0 +1,1 @@
+"""`--chaos`: the faults that SWF may show to a correct client."""

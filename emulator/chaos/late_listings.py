@@ -1,0 +1,89 @@
+"""Shows some listings as they were a moment ago.
+
+Writes reach the table at once, so a crash loses nothing and the quotas count exactly. The version that a write
+replaced is kept aside for a while, and the queries that may lag see it instead.
+"""
+
+from collections.abc import Callable, Iterator
+
+from pynamodb.connection import Connection
+
+from chalicelib.engine.run import Json
+from chalicelib.platform import Clock
+from chalicelib.store.models import table_schema
+from emulator.dynamodb.moto_table import MotoTable
+
+_Key = tuple[str, str]
+_WHOLE_PAGE = 1_000
+
+
+class LateListings(Connection):
+    def __init__(
+        self, table: Connection, clock: Clock, lag_of: Callable[[Json], int], may_lag: Callable[[], bool]
+    ) -> None:
+        """`lag_of` gives the microseconds for which to hide a listing; `may_lag` is asked of each query."""
+        super().__init__()
+        self._table, self._clock, self._lag_of, self._may_lag = table, clock, lag_of, may_lag
+        self._replaced = MotoTable("replaced", table_schema(), lambda pk, sk, attributes: None)
+        self._hidden_until: dict[_Key, int] = {}
+
+    def dispatch(self, operation_name: str, operation_kwargs: Json) -> Json:
+        if operation_name == "PutItem" and "info" in operation_kwargs["Item"]:
+            return self._file(operation_kwargs)
+        if operation_name == "Query" and self._may_lag():
+            return self._query(operation_kwargs)
+        return self._table.dispatch(operation_name, operation_kwargs)
+
+    def _file(self, request: Json) -> Json:
+        key = _key(request["Item"])
+        replaced = self._table.dispatch("GetItem", _about(key) | {"TableName": request["TableName"]}).get("Item")
+        reply = self._table.dispatch("PutItem", request)
+        self._reveal(key)
+        if lag := self._lag_of(request["Item"]):
+            self._hidden_until[key] = self._clock.now() + lag
+            if replaced:
+                self._replaced.dispatch("PutItem", {"Item": replaced})
+        self._reveal_oldest()
+        return reply
+
+    def _query(self, request: Json) -> Json:
+        now = self._clock.now()
+        for key in [key for key, until in self._hidden_until.items() if until <= now]:
+            self._reveal(key)
+        request = {member: value for member, value in request.items() if member != "Select"}
+        order, forward = request["ExpressionAttributeNames"]["#order"], request.get("ScanIndexForward", True)
+
+        def place(item: Json) -> tuple[str, ...]:
+            return item[order]["S"], *_key(item)
+
+        page, stand_ins = self._table.dispatch("Query", request), list(self._all_replaced(request))
+        if end := page.get("LastEvaluatedKey"):  # the rest belong to later pages
+            stand_ins = [it for it in stand_ins if (place(it) <= place(end) if forward else place(it) >= place(end))]
+        current = [item for item in page["Items"] if _key(item) not in self._hidden_until]
+        items = sorted(current + stand_ins, key=place, reverse=not forward)
+        return page | {"Items": items, "Count": len(items)}
+
+    def _all_replaced(self, request: Json) -> Iterator[Json]:
+        while True:
+            page = self._replaced.dispatch("Query", request | {"Limit": _WHOLE_PAGE})
+            yield from page["Items"]
+            if "LastEvaluatedKey" not in page:
+                return
+            request = request | {"ExclusiveStartKey": page["LastEvaluatedKey"]}
+
+    def _reveal_oldest(self) -> None:
+        """Or they would pile up while nobody lists."""
+        while (oldest := next(iter(self._hidden_until), None)) and self._hidden_until[oldest] <= self._clock.now():
+            self._reveal(oldest)
+
+    def _reveal(self, key: _Key) -> None:
+        if self._hidden_until.pop(key, None):
+            self._replaced.dispatch("DeleteItem", _about(key))
+
+
+def _key(item: Json) -> _Key:
+    return item["pk"]["S"], item["sk"]["S"]
+
+
+def _about(key: _Key) -> Json:
+    return {"Key": {"pk": {"S": key[0]}, "sk": {"S": key[1]}}}

@@ -1,0 +1,1 @@
+"""The emulator's DynamoDB table."""

@@ -1,0 +1,1 @@
+"""The emulator's HTTP side: which requests it admits, and where each goes."""

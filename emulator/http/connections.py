@@ -1,0 +1,65 @@
+"""Bounds that a gateway would put on connections, and room for as many as the quotas allow."""
+
+import asyncio
+import resource
+from contextlib import suppress
+from typing import cast
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from emulator.http.joined_writes import JoinedWrites
+
+_OPEN_FILES = 10_240  # the most that every macOS grants
+_MAX_HEAD_BYTES = 64 * 1024
+_SLICE_BYTES = 16 * 1024
+_LINGER_SECONDS = 10
+_MESSAGE = b'{"message":"The request line and headers are too large."}'
+_REFUSAL = (
+    b"HTTP/1.1 431 Request Header Fields Too Large\r\nconnection: close\r\n"
+    b"content-type: application/json\r\ncontent-length: %d\r\n\r\n%s" % (len(_MESSAGE), _MESSAGE)
+)
+
+
+def allow_many() -> None:
+    """Each parked poll holds a socket, and shells often allow only 256 or 1,024 open files."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+class BoundedHeaders(HttpToolsProtocol):
+    """httptools keeps headers of any size. These are measured to within one slice."""
+
+    _head_bytes: int | None = None  # None between heads
+    _refused = False
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self.transport = cast(asyncio.Transport, JoinedWrites(transport, self.loop))
+
+    def data_received(self, data: bytes) -> None:
+        for start in range(0, len(data), _SLICE_BYTES):
+            if self._refused or self.transport.is_closing():
+                return
+            piece = data[start : start + _SLICE_BYTES]
+            super().data_received(piece)
+            if self._head_bytes is not None:
+                self._head_bytes += len(piece)
+                if self._head_bytes > _MAX_HEAD_BYTES and not self.transport.is_closing():
+                    self._refuse()
+
+    def on_message_begin(self) -> None:
+        self._head_bytes = 0
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = None
+        super().on_headers_complete()
+
+    def _refuse(self) -> None:
+        """To close while the client is still sending would reset the connection, and lose the answer."""
+        self._refused = True
+        self.transport.write(_REFUSAL)
+        self.loop.call_later(_LINGER_SECONDS, self.transport.close)

@@ -1,0 +1,80 @@
+"""IAM enforcement in the emulator: the code that asks AWS, pointed at the emulator's own IAM and STS."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from functools import cache
+from io import BytesIO
+from typing import Any
+
+from botocore.awsrequest import AWSResponse
+from botocore.config import Config
+from botocore.session import Session
+from urllib3 import HTTPResponse
+from werkzeug.test import Client
+
+from chalicelib.access.authority import Authority
+from chalicelib.aws.iam import AwsIam
+from emulator.http.asgi import Send
+from emulator.http.other_services import OtherServices
+from emulator.persistence.database import Database, Kind
+
+
+class _OneSecret:
+    def __init__(self, database: Database | None) -> None:
+        stored = database.get(Kind.SECRET, "signing") if database else None
+        self._secret = stored or os.urandom(32)
+        if database and not stored:
+            database.write({(Kind.SECRET, "signing"): self._secret})
+
+    def secrets(self, *, refresh: bool = False) -> Sequence[bytes]:
+        return [self._secret]
+
+
+class LocalAccess:
+    def __init__(self, services: OtherServices, region: str) -> None:
+        os.environ.setdefault("MOTO_IAM_LOAD_MANAGED_POLICIES", "true")
+        self._services, self._region = services, region
+        self._iam = AwsIam(cache(self._iam_client), self._post, time.time)
+
+    def new_authority(self, database: Database | None) -> Authority:
+        self._iam.forget()
+        keyring = _OneSecret(database)
+        return Authority(iam=self._iam, keyring=keyring, listed=("*",), audience=None, wall_time=time.time)
+
+    def forgetting(self, send: Send) -> Send:
+        """For a call to IAM: a test that changes a policy must not wait for the cache."""
+
+        async def forget_and_send(message: Any) -> None:
+            self._iam.forget()
+            await send(message)
+
+        return forget_and_send
+
+    def _post(self, headers: Mapping[str, str], body: bytes) -> tuple[int, bytes]:
+        reply = Client(self._services.wsgi).post("/", headers=dict(headers), data=body)
+        return reply.status_code, reply.data
+
+    def _iam_client(self) -> Any:
+        """Its requests never leave this process, and it reads none of the user's AWS settings."""
+
+        def send(request: Any, **_: object) -> Any:
+            headers = {
+                name: value.decode() if isinstance(value, bytes) else value for name, value in request.headers.items()
+            }
+            status, body = self._post(headers, request.body.encode())
+            return AWSResponse(request.url, status, {}, HTTPResponse(BytesIO(body), preload_content=False))
+
+        unset = (None, None, None, None)
+        session = Session({"profile": unset, "config_file": (None, None, os.devnull, None)})
+        config = Config(retries={"total_max_attempts": 1})
+        client = session.create_client(
+            "iam",
+            self._region,
+            endpoint_url="http://localhost",
+            aws_access_key_id="swflet",
+            aws_secret_access_key="swflet",
+            config=config,
+        )
+        client.meta.events.register("before-send", send)
+        return client

@@ -1,0 +1,1 @@
+"""What AWS would run around the service: its functions, stream, queues and clock."""

@@ -1,0 +1,1 @@
+"""Reads and changes what a stage has in an AWS account."""

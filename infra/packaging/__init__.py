@@ -1,0 +1,1 @@
+"""Builds the template and the zip that a deployment needs, without AWS."""

@@ -1,0 +1,19 @@
+"""What must grow with the endpoint's throttle."""
+
+from math import ceil
+
+MAX_LANES = 64
+MAX_STREAM_PARALLELISM = 10  # Lambda's limit
+
+# A task takes two requests. It takes up to four of its partition's 1,000 write units a second, when pollers race.
+_REQUESTS_PER_LANE = 400
+_REQUESTS_PER_STREAM_BATCH = 100
+
+
+def lanes_for(requests_per_second: int) -> int:
+    return min(ceil(requests_per_second / _REQUESTS_PER_LANE), MAX_LANES)
+
+
+def parameters_for(requests_per_second: int) -> dict[str, str]:
+    parallelism = min(ceil(requests_per_second / _REQUESTS_PER_STREAM_BATCH), MAX_STREAM_PARALLELISM)
+    return {"TaskListLanes": str(lanes_for(requests_per_second)), "StreamParallelism": str(parallelism)}

@@ -1,0 +1,99 @@
+"""A worker's stack: one function, its log, and one role that it runs as and is bound with."""
+
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from chalicelib.scheduler.bound_answers import LONGEST_INVOCATION_SECONDS
+from infra import DeploymentError
+from infra.account.stage import Stage
+from infra.template.intrinsics import Json, arn_of, ref, regional_arn, resource
+from infra.template.policies import allow, document
+from infra.worker.package import HANDLER_MODULE
+from swflet.access.policies import policy_for
+
+_LONGEST_NAME = 28
+_NOT_IN_A_NAME = re.compile("[^a-zA-Z0-9]")  # no hyphen, so that a stage and a name cannot spell another pair
+
+
+def default_name(module: str) -> str:
+    return _NOT_IN_A_NAME.sub("", module)[-_LONGEST_NAME:]
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkerFunction:
+    name: str
+    domain: str
+    decision_lists: Sequence[str]
+    activity_lists: Sequence[str]
+    architecture: str = "arm64"
+    memory_mb: int = 512
+    environment: Mapping[str, str] = field(default_factory=dict)
+    managed_policies: Sequence[str] = ()
+    lambda_roles: Sequence[str] = ()
+    payloads: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.name or self.name != default_name(self.name):
+            raise DeploymentError(f"A worker's --name is up to {_LONGEST_NAME} letters and digits.")
+        if self.payloads and not re.fullmatch(r"s3://[\w.-]+(/[^*?$]*)?", self.payloads):
+            raise DeploymentError("--payloads must be s3://BUCKET or s3://BUCKET/PREFIX, without * ? or $.")
+
+    def full_name(self, stage: Stage) -> str:
+        """Of the function. It cannot end like one of the stage's own, which the runner refuses to invoke."""
+        return f"{stage.stack_name}-{self.name}-worker"
+
+
+def template(worker: WorkerFunction, stage: Stage, stage_outputs: Mapping[str, str], log_days: int) -> Json:
+    name = worker.full_name(stage)
+    trusted = ({"Service": "lambda.amazonaws.com"}, {"AWS": stage_outputs["RunnerRoleArn"]})
+    statements = [
+        allow("logs", ["CreateLogStream", "PutLogEvents"], regional_arn("logs", f"log-group:/aws/lambda/{name}:*")),
+        allow("lambda", ["InvokeFunction"], regional_arn("lambda", f"function:{name}")),
+        *_swf_statements(worker, stage),
+    ]
+    variables = dict(worker.environment)
+    if worker.payloads:
+        variables["SWFLET_PAYLOADS"] = worker.payloads
+        objects = f"arn:{stage.caller.partition}:s3:::{worker.payloads.removeprefix('s3://').rstrip('/')}/*"
+        statements.append(allow("s3", ["GetObject", "PutObject"], objects))
+    return {
+        "Description": f"A worker of swflet's stage {stage.name}",
+        "Parameters": {parameter: {"Type": "String"} for parameter in ("CodeBucket", "CodeKey", "Domain")},
+        "Resources": {
+            "Logs": resource("Logs::LogGroup", LogGroupName=f"/aws/lambda/{name}", RetentionInDays=log_days),
+            "Role": resource(
+                "IAM::Role",
+                AssumeRolePolicyDocument=document(
+                    [{"Effect": "Allow", "Principal": principal, "Action": "sts:AssumeRole"} for principal in trusted]
+                ),
+                Policies=[{"PolicyName": "worker", "PolicyDocument": document(statements)}],
+                ManagedPolicyArns=list(worker.managed_policies),
+            ),
+            "Function": resource(
+                "Lambda::Function",
+                FunctionName=name,
+                Description=ref("Domain"),
+                Code={"S3Bucket": ref("CodeBucket"), "S3Key": ref("CodeKey")},
+                Handler=f"{HANDLER_MODULE}.handler",
+                Runtime="python{}.{}".format(*sys.version_info),
+                Architectures=[worker.architecture],
+                MemorySize=worker.memory_mb,
+                Timeout=LONGEST_INVOCATION_SECONDS,
+                Role=arn_of("Role"),
+                Environment={"Variables": variables},
+            )
+            | {"DependsOn": ["Logs"]},
+        },
+    }
+
+
+def _swf_statements(worker: WorkerFunction, stage: Stage) -> list[Json]:
+    def of(role: str, task_lists: Sequence[str], lambda_roles: Sequence[str] = ()) -> list[Json]:
+        place = {"account": stage.caller.account, "region": stage.region}
+        policy = policy_for(role, worker.domain, task_lists=task_lists, lambda_roles=lambda_roles, **place)
+        return list(policy["Statement"]) if task_lists else []
+
+    statements = [*of("decider", worker.decision_lists, worker.lambda_roles), *of("worker", worker.activity_lists)]
+    return [each for each in statements if "StringLike" not in each.get("Condition", ())]  # it has no sticky lists

@@ -1,0 +1,66 @@
+"""Access to a deployment from Python. botocore is imported on first use, so that `import swflet` is quick."""
+
+from typing import TYPE_CHECKING, Any
+
+from swflet.access.endpoint import Endpoint
+
+if TYPE_CHECKING:
+    from boto3 import Session
+    from botocore.config import Config
+    from botocore.credentials import RefreshableCredentials
+
+READ_TIMEOUT_SECONDS = 70  # an idle poll may take 60
+
+
+def connect(endpoint: str, session: "Session | None" = None, config: "Config | None" = None) -> Any:
+    """A boto3 SWF client for the deployment at `endpoint`, whose keys renew themselves.
+
+    `session` has the AWS identity to prove, by default the one that boto3 finds. Raises `AccessError` if the
+    deployment does not admit it.
+    """
+    import boto3
+    from botocore.config import Config
+
+    from swflet.access.identity import session_signing_with, source_session
+
+    address = Endpoint.parse(endpoint)
+    source = session or source_session(address)
+    region = deployment_region(endpoint)
+    signing = session_signing_with(refreshing_credentials(endpoint, source, region))
+    settings = Config(read_timeout=READ_TIMEOUT_SECONDS).merge(config or Config())
+    return boto3.Session(botocore_session=signing).client("swf", region, endpoint_url=address.url, config=settings)
+
+
+def refreshing_credentials(
+    endpoint: str, session: "Session | None" = None, region: str | None = None
+) -> "RefreshableCredentials":
+    """Keys for the deployment, held in memory. Call `get_frozen_credentials()` for each request; it is thread-safe.
+
+    Requests are signed for the service "swf" in `deployment_region(endpoint)`. Passing that as `region` saves a call.
+    """
+    from botocore.credentials import RefreshableCredentials
+
+    from swflet.access.exchange import obtain_keys
+    from swflet.access.identity import source_credentials, source_session
+
+    address = Endpoint.parse(endpoint)
+    source = session or source_session(address)
+    signing_region = region or deployment_region(endpoint)
+
+    def renew() -> dict[str, str]:
+        keys = obtain_keys(address, signing_region, source_credentials(source))
+        return {
+            "access_key": keys.access_key_id,
+            "secret_key": keys.secret_access_key,
+            "token": keys.session_token,
+            "expiry_time": keys.expires_at.isoformat(),
+        }
+
+    return RefreshableCredentials.create_from_metadata(renew(), renew, "swflet")
+
+
+def deployment_region(endpoint: str) -> str:
+    """Asks the deployment which region it is in. Needs no credentials."""
+    from swflet.access.exchange import ask_region
+
+    return ask_region(Endpoint.parse(endpoint))

@@ -1,0 +1,110 @@
+"""Trades proof of an AWS identity for a deployment's keys.
+
+The proof is the signature of an sts:GetCallerIdentity request that names the deployment. It is the deployment that
+sends this request to STS; the secret key stays here.
+"""
+
+import json
+import os
+import random
+import time
+from contextlib import closing
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from botocore.auth import SigV4Auth
+from botocore.awsrequest import AWSRequest
+from botocore.credentials import ReadOnlyCredentials
+from botocore.exceptions import BotoCoreError
+from botocore.httpsession import URLLib3Session
+from botocore.utils import get_environ_proxies
+
+from swflet.access.endpoint import Endpoint
+from swflet.access.errors import AccessError
+from swflet.access.keys import Keys
+
+_ATTEMPTS = 4
+_TIMEOUT_SECONDS = (5, 30)  # to connect, and to answer after a cold start
+_Answer = TypeVar("_Answer")
+
+
+class _Description(msgspec.Struct):
+    # It becomes part of a host name and a line of the AWS config file.
+    region: Annotated[str, msgspec.Meta(pattern=r"\A[a-z]{2,8}(-[a-z]{1,16}){1,3}-[0-9]{1,2}\Z")]
+
+
+class _Fault(msgspec.Struct):
+    type: str = msgspec.field(name="__type")
+    message: str = ""
+
+
+class _PassingError(AccessError):
+    """Worth another attempt."""
+
+
+def ask_region(endpoint: Endpoint) -> str:
+    return call(endpoint, "DescribeDeployment", {}, _Description).region
+
+
+def obtain_keys(endpoint: Endpoint, region: str, source: ReadOnlyCredentials) -> Keys:
+    return call(endpoint, "GetCredentials", _proof(endpoint.audience, region, source), Keys)
+
+
+def _proof(audience: str, region: str, source: ReadOnlyCredentials) -> dict[str, str]:
+    request = AWSRequest(
+        "POST",
+        f"https://sts.{region}.amazonaws.com{'.cn' if region.startswith('cn-') else ''}/",
+        headers={"content-type": "application/x-www-form-urlencoded; charset=utf-8", "x-swflet-audience": audience},
+        data=b"Action=GetCallerIdentity&Version=2011-06-15",
+    )
+    SigV4Auth(source, "sts", region).add_auth(request)
+    return {
+        "audience": audience,
+        "accessKeyId": source.access_key,
+        "date": request.headers["X-Amz-Date"],
+        "signature": request.headers["Authorization"].rpartition("Signature=")[2],
+    } | ({"sessionToken": source.token} if source.token else {})
+
+
+def call(
+    endpoint: Endpoint, operation: str, members: dict[str, Any], answer: type[_Answer], signer: SigV4Auth | None = None
+) -> _Answer:
+    """Calls one of swflet's own operations."""
+    for attempt in range(_ATTEMPTS - 1):
+        try:
+            return _call_once(endpoint, operation, members, answer, signer)
+        except _PassingError:
+            time.sleep(random.uniform(0.1, 0.3) * 2**attempt)
+    return _call_once(endpoint, operation, members, answer, signer)
+
+
+def _call_once(
+    endpoint: Endpoint, operation: str, members: dict[str, Any], answer: type[_Answer], signer: SigV4Auth | None
+) -> _Answer:
+    response = _post(endpoint, operation, members, signer)
+    status = response.status_code
+    try:
+        if status == 200:
+            return msgspec.json.decode(response.content or b"{}", type=answer)
+        fault = msgspec.json.decode(response.content, type=_Fault)
+        code, message = fault.type.rpartition("#")[2], fault.message
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        code, message = f"HTTP {status}", f"That is not swflet's answer to {operation}. Check the endpoint."
+    if token := members.get("sessionToken"):  # STS quotes the request when a signature is wrong
+        message = message.replace(token, "<session token>")
+    passing = status == 429 or status >= 500 or code == "ThrottlingException"
+    raise (_PassingError if passing else AccessError)(f"{endpoint.url} answered {code}: {message}")
+
+
+def _post(endpoint: Endpoint, operation: str, members: dict[str, Any], signer: SigV4Auth | None) -> Any:
+    headers = {"Content-Type": "application/x-amz-json-1.0", "X-Amz-Target": f"Swflet.{operation}"}
+    request = AWSRequest("POST", f"{endpoint.url}/", headers=headers, data=json.dumps(members).encode())
+    if signer:
+        signer.add_auth(request)
+    trusted = os.environ.get("AWS_CA_BUNDLE") or os.environ.get("REQUESTS_CA_BUNDLE") or True
+    try:
+        # This transport follows no redirects.
+        with closing(URLLib3Session(trusted, get_environ_proxies(endpoint.url), _TIMEOUT_SECONDS)) as transport:
+            return transport.send(request.prepare())
+    except BotoCoreError as error:
+        raise _PassingError(str(error)) from error

@@ -1,0 +1,73 @@
+"""Finds the source identity: the caller's own AWS credentials, as opposed to the keys that a deployment issues."""
+
+import os
+from contextlib import suppress
+
+import boto3
+import botocore.session
+from botocore.credentials import CredentialProvider, CredentialResolver, Credentials, ReadOnlyCredentials
+from botocore.exceptions import BotoCoreError, ClientError
+
+from swflet.access.endpoint import Endpoint
+from swflet.access.errors import AccessError
+from swflet.access.profiles import is_swflet_profile
+
+_ISSUED_KEY_PREFIX = "SWFL"
+
+
+def source_session(endpoint: Endpoint, profile: str | None = None) -> boto3.Session:
+    """The named profile, or else boto3's usual search with swflet's own profiles passed over."""
+    try:
+        session = botocore.session.Session(profile=profile)
+        if _runs_swflet(session):
+            if profile:
+                raise AccessError(f"Profile {profile} gets its keys from swflet. Name one with AWS credentials.")
+            session = botocore.session.Session(session_vars={"profile": (None, None, None, None)})
+        if _would_receive_sts_calls(endpoint):
+            session.set_config_variable("ignore_configured_endpoint_urls", True)
+        if _runs_swflet(session):  # the default profile is ours too
+            session.get_component("credential_provider").remove("custom-process")
+        return boto3.Session(botocore_session=session)
+    except BotoCoreError as error:
+        raise AccessError(str(error)) from error
+
+
+def source_credentials(session: boto3.Session) -> ReadOnlyCredentials:
+    try:
+        credentials = session.get_credentials()
+        frozen = credentials and credentials.get_frozen_credentials()
+    # botocore lets out OSError and ValueError from a token file or another credential process.
+    except (BotoCoreError, ClientError, OSError, ValueError) as error:
+        raise AccessError(f"Your AWS credentials could not be loaded: {str(error).strip()}") from error
+    if not frozen:
+        raise AccessError(
+            "No AWS credentials were found to prove who you are. Sign in to AWS, or name the profile that has "
+            "them with --profile."
+        )
+    if frozen.access_key.startswith(_ISSUED_KEY_PREFIX):
+        raise AccessError("These keys were issued by swflet, and prove nothing to AWS. Use your AWS credentials.")
+    return frozen
+
+
+def session_signing_with(credentials: Credentials) -> botocore.session.Session:
+    """A session that looks nowhere else, so that keys in the environment cannot take their place."""
+
+    class Provider(CredentialProvider):  # type: ignore[misc]
+        def load(self) -> Credentials:
+            return credentials
+
+    session = botocore.session.Session()
+    session.register_component("credential_provider", CredentialResolver([Provider()]))
+    return session
+
+
+def _runs_swflet(session: botocore.session.Session) -> bool:
+    return is_swflet_profile(session.get_scoped_config())
+
+
+def _would_receive_sts_calls(endpoint: Endpoint) -> bool:
+    """AWS_ENDPOINT_URL redirects every service. That suits the emulator, which has an STS, but not a deployment."""
+    if endpoint.scheme == "https" and "AWS_ENDPOINT_URL_STS" not in os.environ:
+        with suppress(AccessError):
+            return Endpoint.parse(os.environ.get("AWS_ENDPOINT_URL", "")) == endpoint
+    return False

@@ -1,0 +1,1 @@
+"""What users write workflows with: the decorators, calls, signals, queries and replay-safe primitives."""

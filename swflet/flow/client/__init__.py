@@ -1,0 +1,1 @@
+"""Starts workflows and reaches them from outside."""

@@ -1,0 +1,50 @@
+"""Registers a domain and its types, where they are missing and the caller may."""
+
+import asyncio
+import logging
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from swflet.flow.authoring.definitions import Activity, Workflow
+from swflet.flow.options import Json
+from swflet.swf.transport import UNKNOWN_RESOURCE, SwfError
+
+if TYPE_CHECKING:
+    from swflet.flow.client.client import Client
+
+logger = logging.getLogger("swflet")
+
+Definition = Workflow[..., Any] | Activity[..., Any]
+
+_RETENTION_DAYS = "30"
+_AT_ONCE = 4
+_EXISTS = ("DomainAlreadyExistsFault", "TypeAlreadyExistsFault")
+_DENIED = ("AccessDeniedException", "OperationNotPermittedFault")
+
+
+async def register(client: "Client", definitions: Iterable[Definition], task_list: str) -> None:
+    """A denial is no error: least-privilege roles leave registration to an administrator."""
+    waiting, denied = list(definitions), list[str]()
+
+    async def attempt(operation: str, members: Json) -> None:
+        try:
+            await client.call(operation, **members)
+        except SwfError as error:
+            # An unknown domain is then the result of the first denial.
+            if error.code in _DENIED or (denied and error.code == UNKNOWN_RESOURCE):
+                denied.append(members["name"])
+            elif error.code not in _EXISTS:
+                raise
+
+    async def register_waiting() -> None:
+        while waiting:
+            definition = waiting.pop()
+            operation = "RegisterWorkflowType" if isinstance(definition, Workflow) else "RegisterActivityType"
+            await attempt(operation, definition.registration(task_list) | {"domain": client.domain})
+
+    await attempt("RegisterDomain", {"name": client.domain, "workflowExecutionRetentionPeriodInDays": _RETENTION_DAYS})
+    for outcome in await asyncio.gather(*(register_waiting() for _ in range(_AT_ONCE)), return_exceptions=True):
+        if outcome:
+            raise outcome
+    if denied:
+        logger.info("This identity may not register %s. They must be registered already.", ", ".join(sorted(denied)))

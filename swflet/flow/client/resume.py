@@ -1,0 +1,52 @@
+"""Reads from a closed run's history what a new run need not do again."""
+
+from collections.abc import Sequence
+
+from swflet.flow.payloads import values
+from swflet.flow.payloads.carried import Carried, call_key, place_of, unwrap
+from swflet.flow.payloads.packing import Payloads
+from swflet.flow.replay.steps import LOCAL_MARKER, Event
+
+RESUMABLE = {f"WorkflowExecution{how}" for how in ("Failed", "TimedOut", "Terminated", "Canceled")}
+KEPT_SETTINGS = {
+    "workflowType",
+    "taskList",
+    "taskPriority",
+    "tagList",
+    "lambdaRole",
+    "childPolicy",
+    "executionStartToCloseTimeout",
+    "taskStartToCloseTimeout",
+}
+_SUCCESSES = ("ActivityTaskCompleted", "LambdaFunctionCompleted", "ChildWorkflowExecutionCompleted")
+_NAME_DIGITS = 8  # a call's key begins with a digest of the name alone
+
+
+async def salvage(events: list[Event], run_id: str, payloads: Payloads, redo: Sequence[str]) -> Carried:
+    async def text_of(event: Event, member: str) -> str | None:
+        text: str | None = event.attributes.get(member)
+        return text and await payloads.unpack(text)
+
+    inherited = unwrap(await text_of(events[0], "input"))
+    signals, succeeded = list(inherited.signals), dict[int, tuple[str, str | None]]()
+    for event in events:
+        if event.type == "WorkflowExecutionSignaled":
+            signals.append((event.attributes["signalName"], await text_of(event, "input")))
+        elif event.type in _SUCCESSES:
+            issue = events[(event.attributes.get("scheduledEventId") or event.attributes["initiatedEventId"]) - 1]
+            named = issue.attributes.get("activityType") or issue.attributes.get("workflowType") or issue.attributes
+            place = place_of(issue.attributes, events[0].attributes["taskList"]["name"], run_id)
+            key = call_key(named["name"], await text_of(issue, "input"), place)
+            succeeded[issue.id] = key, await text_of(event, "result")
+        elif event.type == "MarkerRecorded" and event.label == LOCAL_MARKER:
+            outcome = values.decode(await text_of(event, "details"))
+            if "reason" not in outcome:
+                succeeded[event.id] = outcome["key"], outcome.get("result")
+
+    # The old run made a call only once it had used up the inherited results for it, so those come first.
+    results = {key: list(texts) for key, texts in inherited.results.items()}
+    for _, (key, text) in sorted(succeeded.items()):
+        results.setdefault(key, []).append(text)
+    redone = tuple(call_key(name, None)[:_NAME_DIGITS] for name in redo)
+    kept = {key: texts for key, texts in results.items() if not key.startswith(redone)}
+    return Carried(1, inherited.input, signals, inherited.seed or run_id, kept)

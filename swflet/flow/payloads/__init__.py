@@ -1,0 +1,1 @@
+"""How Python values become the text that SWF stores, and come back."""

@@ -1,0 +1,95 @@
+"""Finds the workflows and activities that a worker is to serve."""
+
+import importlib
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from swflet.flow import builtin
+from swflet.flow.authoring.definitions import Activity, Workflow
+
+Thing = Workflow[..., Any] | Activity[..., Any] | ModuleType
+Fakes = Mapping[Activity[..., Any], Callable[..., Any]]
+
+
+def load_module(name: str) -> ModuleType:
+    """`name` is a module's, looked for in the current folder first, or the path of a .py file."""
+    folder, path = Path.cwd(), Path(name).resolve()
+    if is_path := name.endswith(".py"):
+        if not path.is_file():
+            raise ModuleNotFoundError(f"There is no file {name}", name=name)
+        folder = path.parent
+    for place in (str(Path.cwd()), str(folder)):
+        if place not in sys.path:
+            sys.path.insert(0, place)
+    module = importlib.import_module(path.stem if is_path else name)
+    if is_path and Path(module.__file__ or "").resolve() != path:
+        raise ModuleNotFoundError(f"{name} has the name of a module that is already loaded. Rename it", name=name)
+    return module
+
+
+class Catalogue:
+    """A module gives every workflow and activity in its namespace, also those that it has imported."""
+
+    def __init__(self, things: Iterable[Thing], fakes: Fakes | None = None) -> None:
+        found: list[Any] = []
+        for thing in things:
+            if isinstance(thing, ModuleType):
+                found += [value for value in vars(thing).values() if isinstance(value, Workflow | Activity)]
+            elif isinstance(thing, Workflow | Activity):
+                found.append(thing)
+            else:
+                raise TypeError(f"{thing!r} is not a workflow, an activity or a module. Does it lack its decorator?")
+        self.fakes = {activity.name: _adapted(fake, activity) for activity, fake in (fakes or {}).items()}
+        self._found = found = [*found, *(fakes or ())]
+        if not found:
+            raise ValueError("There is no workflow or activity to serve.")
+        self.activities: dict[tuple[str, str], Activity[..., Any]] = _by_type(found, Activity)
+        self.workflows: dict[tuple[str, str], Workflow[..., Any]] = _by_type(found, Workflow)
+        if self.workflows:
+            self.workflows = _by_type(builtin.WORKFLOWS, Workflow) | self.workflows
+
+    def task_lists(self, default: str) -> tuple[set[str], set[str]]:
+        """Where the decision tasks go, and where the activity tasks go, unless a call chooses otherwise."""
+        deciding = {thing.chosen.get("task_list", default) for thing in self._found if isinstance(thing, Workflow)}
+        working = set[str]()
+        for thing in self._found:
+            if isinstance(thing, Activity) and not thing.chosen.get("local"):
+                # An activity that names no list goes to its workflow's.
+                working |= {thing.chosen["task_list"]} if "task_list" in thing.chosen else deciding or {default}
+        return deciding, working
+
+
+def _by_type(things: Iterable[Any], kind: type) -> dict[tuple[str, str], Any]:
+    table: dict[tuple[str, str], Any] = {}
+    for thing in filter(lambda thing: isinstance(thing, kind), things):
+        first = table.setdefault((thing.name, thing.version), thing)
+        if first.function is not thing.function:
+            raise ValueError(
+                f"{first.__module__}.{first.__qualname__} and {thing.__module__}.{thing.__qualname__} are both the "
+                f"{kind.__name__.lower()} {thing.name!r} of version {thing.version!r}. Give one another `name`."
+            )
+    return table
+
+
+def _adapted(fake: Callable[..., Any], activity: Activity[..., Any]) -> Callable[..., Any]:
+    """Arguments are passed by name, but a fake such as `lambda _: 1` need not know the names."""
+    real = inspect.signature(activity.function)
+    try:
+        inspect.signature(fake).bind(**dict.fromkeys(real.parameters))
+        by_name = True
+    except (TypeError, ValueError):
+        by_name = False
+
+    def call(**arguments: Any) -> Any:
+        bound = real.bind(**arguments)
+        bound.apply_defaults()
+        return fake(**bound.arguments) if by_name else fake(*bound.args, **bound.kwargs)
+
+    async def call_async(**arguments: Any) -> Any:
+        return await call(**arguments)
+
+    return call_async if inspect.iscoroutinefunction(fake) else call

@@ -1,0 +1,141 @@
+"""Reads histories as the AWS CLI and boto3 print them, and checks them against workflow code."""
+
+import asyncio
+import json
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+
+from swflet.flow.authoring.definitions import Workflow
+from swflet.flow.failures import WorkflowBug
+from swflet.flow.options import Json
+from swflet.flow.payloads.packing import Payloads
+from swflet.flow.replay.catalogue import Catalogue
+from swflet.flow.replay.decider import Decider
+from swflet.flow.replay.steps import Event
+
+_HOW_TO_SAVE = "Save it with: aws swf get-workflow-execution-history --output json --domain ... --execution ..."
+_UNKNOWN = "unknown"
+RUN_ID_NOTE = (
+    "The file names no run id. If the workflow uses swflet.random(), uuid4(), info() or the order of the sets from "
+    "asyncio.wait(), the difference may come from that alone."
+)
+
+
+class BadHistory(ValueError):
+    """The text is not one whole history."""
+
+
+class _Execution(msgspec.Struct, rename="camel"):
+    workflow_id: str | None = None
+    run_id: str | None = None
+
+
+class _Page(msgspec.Struct, rename="camel"):
+    events: list[Json]
+    workflow_execution: _Execution = msgspec.field(default_factory=_Execution)  # a decision task has it
+    next_page_token: str | None = None
+    next_token: str | None = msgspec.field(default=None, name="NextToken")  # the CLI's own, after --max-items
+
+
+class _EventHead(msgspec.Struct, rename="camel"):
+    event_id: int
+    event_type: Annotated[str, msgspec.Meta(min_length=1)]
+    event_timestamp: float | str
+
+
+class _Named(msgspec.Struct):
+    name: str
+
+
+class _Started(msgspec.Struct, rename="camel"):
+    """Workflow code reads these, and would be blamed for their absence."""
+
+    workflow_type: _Named
+    task_list: _Named
+
+
+class SavedHistory(NamedTuple):
+    events: list[Json]  # in order, with epoch timestamps
+    workflow_id: str | None = None
+    run_id: str | None = None
+
+    async def check(self, decider: Decider) -> None:
+        execution = {"workflowId": self.workflow_id or _UNKNOWN, "runId": self.run_id or _UNKNOWN}
+        try:
+            await decider.check(execution, self.events)
+        except WorkflowBug as bug:
+            if not self.run_id and bug.event_id > 1:
+                bug.add_note(RUN_ID_NOTE)
+            raise
+        except (LookupError, TypeError, AttributeError) as error:  # the workflow's own errors come as WorkflowBug
+            raise BadHistory(f"An event lacks something that SWF always sends: {error!r}.") from error
+
+
+def read_history(saved: bytes, workflow_id: str | None = None, run_id: str | None = None) -> SavedHistory:
+    """The ids are used where the text has none."""
+    try:
+        document = json.loads(saved)  # which also knows PowerShell's UTF-16
+    except (ValueError, RecursionError) as error:
+        raise BadHistory(f"This is not one JSON document: {error}. {_HOW_TO_SAVE}") from None
+    try:
+        page = msgspec.convert({"events": document} if isinstance(document, list) else document, _Page)
+        heads = msgspec.convert(page.events, list[_EventHead])
+    except msgspec.ValidationError as error:
+        raise BadHistory(f"This is not a history: {error}. {_HOW_TO_SAVE}") from None
+    if page.next_page_token or page.next_token:
+        raise BadHistory("This is only one page of a history. Save it again without --no-paginate and --max-items.")
+    events = [event | {"eventTimestamp": _epoch(head)} for event, head in zip(page.events, heads, strict=True)]
+    events.sort(key=lambda event: event["eventId"])
+    _check_whole(events)
+    named = page.workflow_execution
+    return SavedHistory(events, named.workflow_id or workflow_id, named.run_id or run_id)
+
+
+def _epoch(head: _EventHead) -> float:
+    """Version 1 of the CLI prints epoch seconds, and version 2 ISO 8601."""
+    given = head.event_timestamp
+    try:
+        if isinstance(given, float):
+            if 0 <= given < 10**11:
+                return given
+        elif (moment := datetime.fromisoformat(given)).tzinfo:
+            return moment.timestamp()
+    except ValueError:
+        pass
+    raise BadHistory(
+        f"The time of event {head.event_id}, {given!r:.60}, is neither epoch seconds nor ISO 8601 with an offset."
+    )
+
+
+def _check_whole(events: list[Json]) -> None:
+    if not events:
+        raise BadHistory("The history has no events.")
+    for expected, event in enumerate(map(Event.from_wire, events), 1):
+        if event.id < expected:
+            raise BadHistory(f"Event {event.id} is there twice, or its id is wrong. Keep one run in each file.")
+        if event.id > expected:
+            raise BadHistory(f"Event {expected} is missing, so this is only part of a history. {_HOW_TO_SAVE}")
+        is_bare = not event.attributes and event.type != "WorkflowExecutionCancelRequested"  # which needs none
+        if is_bare or not isinstance(event.attributes, dict):
+            raise BadHistory(f"Event {event.id} lacks its attributes. Save the history without --query.")
+    try:
+        msgspec.convert(Event.from_wire(events[0]).attributes, _Started)
+    except msgspec.ValidationError as error:
+        raise BadHistory(f"Event 1 is not a whole WorkflowExecutionStarted: {error}.") from None
+
+
+def check_history(
+    file: str | PathLike[str],
+    *workflows: Workflow[..., Any] | ModuleType,
+    workflow_id: str | None = None,
+    run_id: str | None = None,
+    payloads: Payloads | None = None,
+) -> None:
+    """Raises WorkflowBug if these workflows, or those in these modules, could not have made the saved history."""
+    history = read_history(Path(file).read_bytes(), workflow_id, run_id)
+    asyncio.run(history.check(Decider(Catalogue(workflows).workflows.values(), payloads or Payloads())))

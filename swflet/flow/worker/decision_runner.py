@@ -1,0 +1,34 @@
+"""Runs one decision task. Nothing here waits for a task or reports."""
+
+from functools import partial
+
+from swflet.flow.client.client import Client
+from swflet.flow.options import Json
+from swflet.flow.replay.catalogue import Catalogue
+from swflet.flow.replay.decider import Decider
+from swflet.flow.worker.activity_runner import Answer
+
+
+class DecisionRunner:
+    def __init__(self, client: Client, catalogue: Catalogue, cache_size: int = 1_000) -> None:
+        """The client must be open."""
+        self._client = client
+        self.decider = Decider(
+            catalogue.workflows.values(), client.payloads, cache_size=cache_size, stand_ins=catalogue.fakes
+        )
+
+    async def run(self, task: Json, poll: Json | None = None) -> Answer:
+        """What to tell SWF. An exception means: let the task time out.
+
+        `poll` is the request that gave the task's first page. Without it, further pages are read as history.
+        """
+        client = self._client
+        address = {"domain": client.domain, "execution": task["workflowExecution"]}
+        whole_history = partial(client.pages, "GetWorkflowExecutionHistory", "events", **address)
+        events = task["events"]
+        if (token := task.get("nextPageToken")) and poll:
+            events = events + await client.pages("PollForDecisionTask", "events", **poll, nextPageToken=token)
+        elif token:
+            events = (await whole_history())[: task["startedEventId"]]
+        response = await self.decider.decide(task | {"events": events}, whole_history)
+        return "RespondDecisionTaskCompleted", response | {"taskToken": task["taskToken"]}

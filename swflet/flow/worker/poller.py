@@ -1,0 +1,119 @@
+"""Takes tasks from one task list: with one open poll while it is idle, and more while tasks are waiting."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+
+from swflet.flow.options import Json
+from swflet.swf.transport import THROTTLED, Line, SwfError, Transport, pause_after
+
+logger = logging.getLogger("swflet")
+
+_MAX_POLLS = 8
+_PROMPT_SECONDS = 0.25  # a task that comes sooner was probably waiting
+_LONGEST_PAUSE_SECONDS = 10
+
+
+class Poller:
+    """Each poll holds a slot from before it is sent until its task has been reported."""
+
+    def __init__(
+        self,
+        transport: Transport,
+        operation: str,
+        request: Json,
+        slots: int,
+        serve: Callable[[Json], Awaitable[None]],
+        on_error: Callable[[SwfError], Awaitable[None]],
+        is_needed: Callable[[], bool] = lambda: True,
+    ) -> None:
+        self._transport, self._operation, self._request, self._slots = transport, operation, request, slots
+        self._serve, self._on_error, self._is_needed = serve, on_error, is_needed
+        self.jobs: set[asyncio.Task[None]] = set()
+        self.serving = 0
+        self.last_change = time.monotonic()
+        self._lines: set[Line] = set()
+        self._wanted, self._failures = 1, 0
+        self._is_stopped = False
+        self._pause: asyncio.TimerHandle | None = None
+
+    def fill(self) -> None:
+        while (
+            not (self._is_stopped or self._pause)
+            and len(self._lines) < self._wanted
+            and len(self._lines) + self.serving < self._slots
+            and self._is_needed()
+        ):
+            self._lines.add(line := Line())
+            self.jobs.add(job := asyncio.create_task(self._take_one(line)))
+            job.add_done_callback(self.jobs.discard)
+            self.last_change = time.monotonic()
+
+    def fill_if_low(self) -> None:
+        """For when a task is in hand. While enough polls are open, a new one would only get in its way."""
+        if 2 * len(self._lines) < self._wanted:
+            self.fill()
+
+    def stop(self) -> None:
+        """Open polls go on, and their tasks are served."""
+        self._is_stopped = True
+        if self._pause:
+            self._pause.cancel()
+
+    def hang_up(self) -> None:
+        for line in self._lines:
+            line.hang_up()
+
+    async def _take_one(self, line: Line) -> None:
+        try:
+            task = await self._poll(line)
+        finally:
+            self._lines.remove(line)
+        if task:
+            self.serving += 1
+            self.fill_if_low()
+            try:
+                await self._serve(task)
+            except Exception:
+                logger.exception("A task of %r is left to time out.", task["workflowExecution"]["workflowId"])
+            finally:
+                self.serving -= 1
+                self.last_change = time.monotonic()
+        self.fill()
+
+    async def _poll(self, line: Line) -> Json | None:
+        began = time.monotonic()
+        try:
+            answer = {} if self._is_stopped else await self._transport.call_once(self._operation, self._request, line)
+        except SwfError as error:
+            line.socket = None
+            if not (self._is_stopped or self._pause):
+                await self._back_off(error)
+            return None
+        if self._failures > 3:
+            logger.info("Polls of %r work again.", self._request["taskList"]["name"])
+        self._failures, is_prompt = 0, time.monotonic() - began < _PROMPT_SECONDS
+        if not answer.get("taskToken"):
+            self._wanted = max(self._wanted // 2, 1)
+            if is_prompt:  # a server that holds no poll must not be called in a tight loop
+                self._rest(_PROMPT_SECONDS / 5)
+            return None
+        self._wanted = min(self._wanted + 1, _MAX_POLLS) if is_prompt else max(self._wanted - 1, 1)
+        return answer
+
+    async def _back_off(self, error: SwfError) -> None:
+        self._wanted, self._failures = 1, self._failures + 1
+        is_routine = error.code == THROTTLED and self._failures < 4
+        if not is_routine and self._failures.bit_count() == 1:  # ever more rarely
+            logger.warning("A poll of %r failed, and will be repeated: %s", self._request["taskList"]["name"], error)
+        self._rest(pause_after(self._failures, _LONGEST_PAUSE_SECONDS))
+        await self._on_error(error)
+
+    def _rest(self, seconds: float) -> None:
+        def resume() -> None:
+            self._pause = None
+            self.fill()
+
+        if not (self._pause or self._is_stopped):
+            self._pause = asyncio.get_running_loop().call_later(seconds, resume)

@@ -1,0 +1,69 @@
+"""Makes a Lambda handler of a worker's modules, for a task list that is bound to the function."""
+
+import asyncio
+import atexit
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING
+
+from swflet.flow.client.client import Client
+from swflet.flow.options import Json
+from swflet.flow.replay.catalogue import Catalogue, Thing, load_module
+from swflet.flow.worker.activity_runner import ActivityRunner
+from swflet.flow.worker.decision_runner import DecisionRunner
+
+if TYPE_CHECKING:
+    from boto3 import Session
+
+
+def lambda_handler(
+    *things: Thing | str, session: "Session | None" = None, payloads: str | None = None, cache_size: int = 1_000
+) -> "Handler":
+    """`things` are workflows, activities, and modules or their names. The rest is as for `Client` and `Worker`."""
+    catalogue = Catalogue(load_module(thing) if isinstance(thing, str) else thing for thing in things)
+    return Handler(catalogue, session, payloads, cache_size)
+
+
+class Handler:
+    """Calls the endpoint only for heartbeats, and for history that is neither in the event nor cached."""
+
+    def __init__(self, catalogue: Catalogue, session: "Session | None", payloads: str | None, cache_size: int) -> None:
+        self._catalogue, self._session, self._payloads, self._cache_size = catalogue, session, payloads, cache_size
+        # One loop for all invocations, since cached workflows and open connections belong to it.
+        self._loop, self._opened = asyncio.Runner(), AsyncExitStack()
+        self._runners: dict[tuple[str, str], tuple[DecisionRunner, ActivityRunner]] = {}
+        atexit.register(self.close)
+
+    def __call__(self, event: Json, context: object = None) -> Json | None:
+        if not (isinstance(event, dict) and event.keys() & {"decisionTask", "activityTask"}):
+            raise ValueError("This function takes tasks from a task list that is bound to it. See `swflet bind`.")
+        return self._loop.run(self._serve(event))
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self._loop.run(self._opened.aclose())
+        self._loop.close()
+
+    async def _serve(self, event: Json) -> Json | None:
+        decisions, activities = await self._runners_for(event["endpoint"], event["domain"])
+        if "activityTask" in event:
+            answer = await activities.run(event["activityTask"])
+        else:
+            poll = {"domain": event["domain"], "taskList": {"name": event["taskList"]}}
+            answer = await decisions.run(_oldest_first(event["decisionTask"]), poll)
+        return {"operation": answer[0], "request": answer[1]} if answer else None
+
+    async def _runners_for(self, endpoint: str, domain: str) -> tuple[DecisionRunner, ActivityRunner]:
+        if (endpoint, domain) not in self._runners:
+            client = Client(domain, endpoint=endpoint, session=self._session, payloads=self._payloads)
+            await self._opened.enter_async_context(client)
+            decisions = DecisionRunner(client, self._catalogue, self._cache_size)
+            self._opened.callback(decisions.decider.clear)
+            self._runners[endpoint, domain] = decisions, ActivityRunner(client, self._catalogue)
+        return self._runners[endpoint, domain]
+
+
+def _oldest_first(task: Json) -> Json:
+    """A page of the newest events is all that a short or a cached run needs. The decider reads the rest if it must."""
+    if task["events"][0]["eventId"] != task["startedEventId"]:
+        return task
+    return task | {"events": task["events"][::-1], "nextPageToken": None}
