@@ -9,7 +9,7 @@ import msgspec
 
 from chalicelib.access import exchange
 from chalicelib.access.gate import Gate
-from chalicelib.engine.run import SECOND, Json
+from chalicelib.engine.run import SECOND
 from chalicelib.operations import EXTENSION_HANDLERS, HANDLERS
 from chalicelib.operations.authorization import authorize
 from chalicelib.operations.call import Call
@@ -25,7 +25,7 @@ from chalicelib.platform import (
     Redispatch,
     TimerMessage,
 )
-from chalicelib.protocol import wire
+from chalicelib.protocol import Json, wire
 from chalicelib.protocol.faults import Fault, InternalFailure, UnknownResourceFault
 from chalicelib.scheduler.bound_answers import BoundAnswers
 from chalicelib.scheduler.bound_calls import BoundCalls

@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any
 
 from benchmarks.wide.host import Host, expect
-from chalicelib.engine.run import Json
+from chalicelib.protocol import Json
 
 PAYLOAD = f'"{"x" * 98}"'
 ORDER = {"name": "order", "version": "2"}

@@ -13,9 +13,9 @@ import msgspec
 from pynamodb.connection import Connection
 
 from benchmarks.meter import Meter
-from chalicelib.engine.run import DAY, MINUTE, SECOND, Json
+from chalicelib.engine.run import DAY, MINUTE, SECOND
 from chalicelib.platform import Invoke, Job, Platform, Quotas, TimerMessage
-from chalicelib.protocol import extension
+from chalicelib.protocol import Json, extension
 from chalicelib.service import Service
 from chalicelib.store.keys import LOG_PREFIX
 from chalicelib.store.models import table_schema

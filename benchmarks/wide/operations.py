@@ -9,7 +9,7 @@ from benchmarks.wide.host import REGION, SCHEDULER, Host, expect
 from benchmarks.wide.long_runs import LongRun, LongRuns
 from benchmarks.wide.measuring import Case, Watch
 from benchmarks.wide.population import AUDIT, BACKLOG, COMMON_TAG, CRON, OLD_ORDER, RARE_TAG, Population
-from chalicelib.engine.run import Json
+from chalicelib.protocol import Json
 
 _ALL_TIME = {"oldestDate": 0}
 _ROWS, _EVENTS = 10, 100  # of a page

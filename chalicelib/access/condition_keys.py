@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from chalicelib.access.permissions import Keys
 from chalicelib.engine.decisions import continued_type
-from chalicelib.engine.run import Json, Run
+from chalicelib.engine.run import Run
+from chalicelib.protocol import Json
 from chalicelib.store.models import TypeItem
 
 FindType = Callable[[str, Json], TypeItem | None]

@@ -7,8 +7,9 @@ from typing import Any
 
 import msgspec
 
-from chalicelib.engine.run import SECOND, Json
+from chalicelib.engine.run import SECOND
 from chalicelib.platform import Clock, Job, TimerMessage
+from chalicelib.protocol import Json
 from chalicelib.store.keys import LOG_PREFIX
 
 _LONGEST_DELAY_SECONDS = 900

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from chalicelib.engine.fold import CLOSE_STATUSES, Event, begin_change, fold
-from chalicelib.engine.run import Json, Run
+from chalicelib.engine.run import Run
+from chalicelib.protocol import Json
 
 MAX_EVENTS = 25_000
 

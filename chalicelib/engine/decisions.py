@@ -10,8 +10,9 @@ from typing import NamedTuple, Protocol
 from chalicelib.engine import lifecycle
 from chalicelib.engine.change import Change, pick
 from chalicelib.engine.defaults import first_undefined, with_defaults
-from chalicelib.engine.run import Json, Run
+from chalicelib.engine.run import Run
 from chalicelib.engine.tasks import close_activity, task_ids
+from chalicelib.protocol import Json
 from chalicelib.protocol.faults import UnknownResourceFault, ValidationException
 from chalicelib.protocol.validation import decision_member
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from chalicelib.engine.run import Json
+from chalicelib.protocol import Json
 
 
 class Setting(NamedTuple):

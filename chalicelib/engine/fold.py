@@ -5,7 +5,8 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from chalicelib.engine.run import SECOND, Child, Json, Run, Task, TaskKind, Timer
+from chalicelib.engine.run import SECOND, Child, Run, Task, TaskKind, Timer
+from chalicelib.protocol import Json
 from chalicelib.protocol.formats import LAMBDA_SECONDS
 
 Event = tuple[str, Json]

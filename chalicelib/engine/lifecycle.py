@@ -2,7 +2,8 @@
 
 from chalicelib.engine.change import Change, pick
 from chalicelib.engine.defaults import WORKFLOW_SETTINGS
-from chalicelib.engine.run import Domain, Json, Run, new_identity
+from chalicelib.engine.run import Domain, Run, new_identity
+from chalicelib.protocol import Json
 from chalicelib.protocol.faults import UnknownResourceFault, WorkflowExecutionAlreadyStartedFault
 
 _STARTED_MEMBERS = (

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from chalicelib.engine import lifecycle
 from chalicelib.engine.change import Change, pick
 from chalicelib.engine.decisions import failure_attributes
-from chalicelib.engine.run import Json, Run
+from chalicelib.engine.run import Run
+from chalicelib.protocol import Json
 
 _START = "StartChildWorkflowExecution"
 _SIGNAL = "SignalExternalWorkflowExecution"

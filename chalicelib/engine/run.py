@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from enum import StrEnum
 from functools import lru_cache
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct, structs
 
-Json = dict[str, Any]
+from chalicelib.protocol import Json
 
 # Times are microseconds since the epoch, so that calls within one millisecond keep their order.
 SECOND = 1_000_000

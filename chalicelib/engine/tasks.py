@@ -1,7 +1,8 @@
 """Claiming and answering tasks."""
 
 from chalicelib.engine.change import Change
-from chalicelib.engine.run import Json, Run, Task, TaskKind
+from chalicelib.engine.run import Run, Task, TaskKind
+from chalicelib.protocol import Json
 from chalicelib.protocol.faults import UnknownResourceFault
 
 _STARTED_EVENTS = {

@@ -2,7 +2,8 @@
 
 from chalicelib.engine.change import pick
 from chalicelib.engine.defaults import WORKFLOW_SETTINGS
-from chalicelib.engine.run import Json, Run
+from chalicelib.engine.run import Run
+from chalicelib.protocol import Json
 
 
 def timestamp(at: int) -> float:

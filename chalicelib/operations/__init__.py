@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from chalicelib.engine.run import Json, TaskKind
+from chalicelib.engine.run import TaskKind
 from chalicelib.operations import (
     activity_tasks,
     bindings,
@@ -15,6 +15,7 @@ from chalicelib.operations import (
     visibility,
 )
 from chalicelib.operations.call import Call
+from chalicelib.protocol import Json
 
 Handler = Callable[[Call], Json | None]
 

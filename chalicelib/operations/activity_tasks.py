@@ -2,9 +2,10 @@
 
 from chalicelib.engine import lifecycle, tasks
 from chalicelib.engine.change import Change, pick
-from chalicelib.engine.run import Json, Run, Task, TaskKind
+from chalicelib.engine.run import Run, Task, TaskKind
 from chalicelib.operations import polling
 from chalicelib.operations.call import Call, TaskToken
+from chalicelib.protocol import Json
 from chalicelib.protocol.faults import UnknownResourceFault
 
 

@@ -1,10 +1,11 @@
 """Binding task lists to Lambda functions. These operations are swflet's own."""
 
 from chalicelib.engine.change import pick
-from chalicelib.engine.run import SECOND, Json, TaskKind
+from chalicelib.engine.run import SECOND, TaskKind
 from chalicelib.operations import domains
 from chalicelib.operations.call import Call
 from chalicelib.operations.paging import list_page
+from chalicelib.protocol import Json
 from chalicelib.protocol.faults import UnknownResourceFault
 from chalicelib.protocol.wire import encode
 from chalicelib.store.bindings import binding_key

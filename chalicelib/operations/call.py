@@ -6,9 +6,9 @@ from functools import cached_property
 from msgspec import Struct
 
 from chalicelib.access.permissions import Permissions
-from chalicelib.engine.run import Domain, Json, Run
+from chalicelib.engine.run import Domain, Run
 from chalicelib.platform import Platform
-from chalicelib.protocol import tokens
+from chalicelib.protocol import Json, tokens
 from chalicelib.protocol.faults import UnknownResourceFault
 from chalicelib.store import Store
 from chalicelib.store.models import TypeItem

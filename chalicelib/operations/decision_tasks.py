@@ -6,12 +6,12 @@ from chalicelib.access import condition_keys
 from chalicelib.engine import decisions, lifecycle
 from chalicelib.engine.change import Change
 from chalicelib.engine.decisions import RegisteredType
-from chalicelib.engine.run import ENTROPY_BYTES, Json, Run, TaskKind
+from chalicelib.engine.run import ENTROPY_BYTES, Run, TaskKind
 from chalicelib.engine.views import history_event
 from chalicelib.operations import capacity, domains, polling
 from chalicelib.operations.call import Call, TaskToken
 from chalicelib.operations.history import HistoryPage, history_page, resume
-from chalicelib.protocol import tokens
+from chalicelib.protocol import Json, tokens
 from chalicelib.protocol.faults import UnknownResourceFault, ValidationException
 from chalicelib.protocol.wire import encode
 from chalicelib.store.models import DomainItem

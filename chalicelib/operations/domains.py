@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from chalicelib.engine.run import Domain, Json
+from chalicelib.engine.run import Domain
 from chalicelib.operations.call import Call
 from chalicelib.operations.paging import list_page
+from chalicelib.protocol import Json
 from chalicelib.protocol.faults import (
     DomainAlreadyExistsFault,
     DomainDeprecatedFault,

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from chalicelib.engine import lifecycle
 from chalicelib.engine.change import Change
 from chalicelib.engine.defaults import first_undefined, with_defaults
-from chalicelib.engine.run import ENTROPY_BYTES, Json, Run
+from chalicelib.engine.run import ENTROPY_BYTES, Run
 from chalicelib.engine.views import execution_detail
 from chalicelib.operations import capacity, domains, types
 from chalicelib.operations.call import Call
 from chalicelib.operations.history import HistoryPage, history_page, resume
+from chalicelib.protocol import Json
 from chalicelib.protocol.faults import (
     DefaultUndefinedFault,
     LimitExceededFault,

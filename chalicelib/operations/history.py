@@ -5,10 +5,10 @@ from typing import TypeVar
 
 from msgspec import Struct, structs
 
-from chalicelib.engine.run import Json, Run
+from chalicelib.engine.run import Run
 from chalicelib.operations.call import Call
 from chalicelib.operations.paging import check_age, page_size, take_page
-from chalicelib.protocol import tokens
+from chalicelib.protocol import Json, tokens
 
 
 class HistoryPage(Struct, array_like=True, tag="history"):

@@ -5,9 +5,9 @@ from typing import TypeVar
 
 from msgspec import Raw, Struct
 
-from chalicelib.engine.run import DAY, Json
+from chalicelib.engine.run import DAY
 from chalicelib.operations.call import Call
-from chalicelib.protocol import tokens
+from chalicelib.protocol import Json, tokens
 from chalicelib.protocol.faults import ValidationException
 from chalicelib.store.keys import digest
 from chalicelib.store.table import M, Span

@@ -8,10 +8,10 @@ from typing import TypeVar
 
 from chalicelib.engine import tasks
 from chalicelib.engine.change import Change, pick
-from chalicelib.engine.run import SECOND, Json, Run, TaskKind
+from chalicelib.engine.run import SECOND, Run, TaskKind
 from chalicelib.operations import paging
 from chalicelib.operations.call import Call, TaskToken
-from chalicelib.protocol import tokens
+from chalicelib.protocol import Json, tokens
 from chalicelib.store.models import TaskEntry
 from chalicelib.store.task_lists import task_list_key
 

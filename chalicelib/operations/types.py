@@ -1,10 +1,10 @@
 """Workflow and activity types. `kind` is "workflow" or "activity"."""
 
-from chalicelib.engine.run import Json
 from chalicelib.engine.views import timestamp
 from chalicelib.operations import domains
 from chalicelib.operations.call import Call
 from chalicelib.operations.paging import list_page
+from chalicelib.protocol import Json
 from chalicelib.protocol.faults import (
     TypeAlreadyExistsFault,
     TypeDeprecatedFault,

@@ -3,9 +3,9 @@
 from functools import partial
 from operator import attrgetter
 
-from chalicelib.engine.run import Json
 from chalicelib.operations import paging
 from chalicelib.operations.call import Call
+from chalicelib.protocol import Json
 from chalicelib.protocol.faults import ValidationException
 from chalicelib.store.models import Listing
 from chalicelib.store.table import Span

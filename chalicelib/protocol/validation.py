@@ -10,11 +10,10 @@ from typing import Any
 
 from botocore.loaders import Loader
 
-from chalicelib.protocol import extension
+from chalicelib.protocol import Json, extension
 from chalicelib.protocol.faults import SerializationException, ValidationException
 from chalicelib.protocol.formats import ENUM_ORDERS, MEMBER_FORMATS, SHAPE_FORMATS, Format
 
-Json = dict[str, Any]
 Check = Callable[[Any, str, "Violations"], Any]
 
 MAX_VIOLATIONS = 100

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import msgspec
 
-from chalicelib.protocol import extension
+from chalicelib.protocol import Json, extension
 from chalicelib.protocol.faults import Fault, SerializationException, UnknownOperationException, ValidationException
-from chalicelib.protocol.validation import Json, service_model, validate
+from chalicelib.protocol.validation import service_model, validate
 
 MAX_REQUEST_BYTES = 1024 * 1024
 TARGET_PREFIXES = ("SimpleWorkflowService.", "com.amazonaws.swf.service.model.SimpleWorkflowService.")

@@ -4,9 +4,10 @@ import zlib
 
 import msgspec
 
-from chalicelib.engine.run import SECOND, Json, TaskKind
+from chalicelib.engine.run import SECOND, TaskKind
 from chalicelib.operations import HANDLERS
 from chalicelib.platform import AnswerJob, DelayedJob, Invocation, ListJob, Platform
+from chalicelib.protocol import Json
 from chalicelib.protocol.faults import TRANSIENT, Fault, InternalFailure, UnknownResourceFault, ValidationException
 from chalicelib.protocol.validation import validate
 from chalicelib.protocol.wire import check_size, encode

@@ -3,10 +3,10 @@
 import logging
 
 from chalicelib.access.gate import Gate
-from chalicelib.engine.run import Json
 from chalicelib.operations.authorization import authorize
 from chalicelib.operations.call import Call
 from chalicelib.platform import ListJob, Platform
+from chalicelib.protocol import Json
 from chalicelib.store import Store
 from chalicelib.store.models import Binding
 

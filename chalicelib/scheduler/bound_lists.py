@@ -11,10 +11,11 @@ from functools import partial
 from itertools import islice
 
 from chalicelib.engine.change import Change
-from chalicelib.engine.run import SECOND, Json, TaskKind
+from chalicelib.engine.run import SECOND, TaskKind
 from chalicelib.operations import activity_tasks, decision_tasks, polling
 from chalicelib.operations.call import Call, TaskToken
 from chalicelib.platform import DelayedJob, Invoke, ListJob, Platform, RoleRefused
+from chalicelib.protocol import Json
 from chalicelib.protocol.faults import TRANSIENT, AccessDeniedException
 from chalicelib.protocol.wire import encode
 from chalicelib.scheduler.bound_answers import LONGEST_INVOCATION_SECONDS, BoundAnswers

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from chalicelib.engine.decisions import DECISIONS
 from chalicelib.engine.fold import CLOSE_STATUSES
-from chalicelib.engine.run import SECOND, Json, Run
+from chalicelib.engine.run import SECOND, Run
 from chalicelib.engine.views import execution_detail
 from chalicelib.platform import Metrics, Platform
+from chalicelib.protocol import Json
 from chalicelib.store import Store
 from chalicelib.store.log_items import Segment
 from chalicelib.store.table import Span

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from chalicelib.engine import tasks
 from chalicelib.engine.change import Change
-from chalicelib.engine.run import Json, Run, Task, TaskKind
+from chalicelib.engine.run import Run, Task, TaskKind
 from chalicelib.platform import Clock, Invocation, Invoke, LambdaJob, Platform, RoleRefused
+from chalicelib.protocol import Json
 from chalicelib.store import Store
 
 NO_ROLE = "No IAM role is attached to the current workflow execution."

@@ -8,8 +8,9 @@ from typing import TypeVar
 
 from cachetools import LRUCache, TTLCache
 
-from chalicelib.engine.run import DAY, MINUTE, Domain, Json
+from chalicelib.engine.run import DAY, MINUTE, Domain
 from chalicelib.platform import Clock, Quotas
+from chalicelib.protocol import Json
 from chalicelib.protocol.faults import LimitExceededFault
 from chalicelib.store.keys import HIGHEST, LOWEST, digest
 from chalicelib.store.models import DomainItem, Item, Registered, RegistryCount, TypeItem

@@ -7,7 +7,7 @@ from pynamodb.connection import Connection
 from pynamodb.exceptions import VerboseClientError
 from pynamodb.expressions.condition import Condition
 
-from chalicelib.engine.run import Json
+from chalicelib.protocol import Json
 from chalicelib.protocol.faults import ThrottlingException
 from chalicelib.store.keys import HIGHEST, LOWEST
 from chalicelib.store.models import PRIMARY, Index, Item

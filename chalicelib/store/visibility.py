@@ -6,8 +6,9 @@ The facets name the run's state, so rewriting a listing moves it from open to cl
 
 from collections.abc import Iterator
 
-from chalicelib.engine.run import Domain, Json, Run
+from chalicelib.engine.run import Domain, Run
 from chalicelib.engine.views import execution_info
+from chalicelib.protocol import Json
 from chalicelib.protocol.wire import encode
 from chalicelib.store.keys import HIGHEST, digest, log_key, sortable
 from chalicelib.store.models import BY_FACET, FACETS_PER_LISTING, Listing

@@ -10,10 +10,10 @@ from random import Random
 import msgspec
 from cachetools import FIFOCache
 
-from chalicelib.engine.run import SECOND, Json
+from chalicelib.engine.run import SECOND
 from chalicelib.operations.call import TaskToken
 from chalicelib.platform import Platform
-from chalicelib.protocol import tokens, wire
+from chalicelib.protocol import Json, tokens, wire
 from chalicelib.protocol.faults import Fault, ThrottlingException
 from chalicelib.store import Store
 from chalicelib.store.keys import digest

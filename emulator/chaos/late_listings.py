@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 
 from pynamodb.connection import Connection
 
-from chalicelib.engine.run import Json
 from chalicelib.platform import Clock
+from chalicelib.protocol import Json
 from chalicelib.store.models import table_schema
 from emulator.dynamodb.moto_table import MotoTable
 

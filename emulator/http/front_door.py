@@ -9,8 +9,9 @@ from typing import Annotated
 
 import msgspec
 
-from chalicelib.engine.run import DAY, SECOND, Json
+from chalicelib.engine.run import DAY, SECOND
 from chalicelib.platform import Functions
+from chalicelib.protocol import Json
 from chalicelib.protocol.wire import MAX_REQUEST_BYTES, TARGET_PREFIXES
 from emulator.http.asgi import Receive, Scope, Send, read_body, request_headers, respond, respond_json
 from emulator.http.browser_guard import BrowserGuard

@@ -10,9 +10,9 @@ import msgspec
 
 import app
 from chalicelib.access.authority import Authority
-from chalicelib.engine.run import SECOND, Json
+from chalicelib.engine.run import SECOND
 from chalicelib.platform import Alarm, Functions, Job, Platform
-from chalicelib.protocol import wire
+from chalicelib.protocol import Json, wire
 from chalicelib.protocol.faults import ServiceUnavailable
 from chalicelib.service import Service
 from chalicelib.store import Store

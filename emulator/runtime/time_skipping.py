@@ -11,7 +11,8 @@ from typing import Annotated
 import msgspec
 
 from chalicelib.engine import deadlines
-from chalicelib.engine.run import DAY, SECOND, Json, Run, Task, TaskKind, ordinal_of
+from chalicelib.engine.run import DAY, SECOND, Run, Task, TaskKind, ordinal_of
+from chalicelib.protocol import Json
 from chalicelib.store import Store
 from chalicelib.store.task_lists import task_list_key
 from emulator.runtime.clock import AdvancingClock
