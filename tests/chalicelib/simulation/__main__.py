@@ -3,23 +3,14 @@
 import os
 import sys
 import time
-import traceback
 from collections import Counter
-from multiprocessing import Pool
+from multiprocessing import get_context
 
 import click
 
-from tests.chalicelib.simulation.kernel import Violation
-from tests.chalicelib.simulation.world import World
+from tests.chalicelib.simulation.attempts import attempt
 
 os.environ.update(AWS_ACCESS_KEY_ID="test", AWS_SECRET_ACCESS_KEY="test", AWS_EC2_METADATA_DISABLED="true")
-
-
-def attempt(seed):
-    try:
-        return seed, World(seed).run().ledger.event_types, None
-    except (Violation, Exception):
-        return seed, Counter(), traceback.format_exc()
 
 
 @click.command(help=__doc__)
@@ -29,7 +20,7 @@ def attempt(seed):
 def main(executions, first_seed, seed):
     began, events = time.monotonic(), Counter()
     seeds = range(first_seed, first_seed + executions) if seed is None else [seed]
-    with Pool() as pool:
+    with get_context("spawn").Pool() as pool:  # the same way on every system and Python
         for done, (tried, counted, failure) in enumerate(pool.imap(attempt, seeds), 1):
             if failure:
                 sys.exit(f"{failure}\nRepeat it with: python -m tests.chalicelib.simulation --seed {tried}")
