@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from msgspec import Struct
 from pynamodb.connection import Connection
 
-from chalicelib.access.authority import Authority
+from chalicelib.authority import Authority
 from chalicelib.engine.run import Domain, TaskKind
 
 
@@ -22,7 +22,7 @@ class Clock(Protocol):
 class Waiting(Protocol):
     """Long polls."""
 
-    def looks(self, task_list: str, most_pollers: int) -> Generator[None, None, None]:
+    def poll_attempts(self, task_list: str, max_pollers: int) -> Generator[None, None, None]:
         """Yields whenever a poll should look at its list, until its time is up."""
 
     def announce(self, task_list: str) -> None:
@@ -87,7 +87,7 @@ class Queues(Protocol):
     """Each delivers at least once."""
 
     @property
-    def longest_delay(self) -> int: ...
+    def max_delay(self) -> int: ...
 
     def send_at(self, due: int, message: TimerMessage) -> None:
         """To the `timers` function."""
@@ -138,7 +138,7 @@ class Quotas:
     pollers: int = 1_000  # on one task list
 
 
-def _always_room() -> AbstractContextManager[bool]:
+def _always_free_slot() -> AbstractContextManager[bool]:
     return nullcontext(True)
 
 
@@ -158,7 +158,7 @@ class Platform:
     authority: Authority | None  # None: anyone may do anything
     endpoint: str = ""  # where a bound function can reach the API
     # Held while a bound activity runs. Gives False when that would take the last runner from decision tasks.
-    activity_slot: Callable[[], AbstractContextManager[bool]] = _always_room
+    activity_slot: Callable[[], AbstractContextManager[bool]] = _always_free_slot
     shortcut: bool = False  # where the stream is slow, whoever schedules a task offers it too
     lanes: int = 1  # of each task list
     metrics: Metrics | None = None

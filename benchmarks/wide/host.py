@@ -48,7 +48,7 @@ class _Switch(Connection):
 class Host:
     """Is also the platform's clock, queues and polls. No sweep runs, so nothing is purged, and no job is run."""
 
-    longest_delay = 15 * MINUTE
+    max_delay = 15 * MINUTE
 
     def __init__(self) -> None:
         # Commands judge waits by the real clock. This leaves room to skip a day and still be in its past.
@@ -167,7 +167,7 @@ class Host:
     def sleep(self, seconds: float) -> None:
         self._now += round(seconds * SECOND)
 
-    def looks(self, task_list: str, most_pollers: int) -> Generator[None, None, None]:
+    def poll_attempts(self, task_list: str, max_pollers: int) -> Generator[None, None, None]:
         yield
 
     def announce(self, task_list: str) -> None:

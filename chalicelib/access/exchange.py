@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import msgspec
 
 from chalicelib.access import grants, signatures
-from chalicelib.access.authority import Authority, Identity, Principal
+from chalicelib.authority import Authority, Identity, Principal
 from chalicelib.platform import Platform
 from chalicelib.protocol.faults import AccessDeniedException, ValidationException
 from chalicelib.protocol.wire import HttpRequest

@@ -4,10 +4,10 @@ import re
 from datetime import UTC, datetime
 
 from chalicelib.access import grants
-from chalicelib.access.authority import Authority, Context, Principal
 from chalicelib.access.exchange import admitted_principal
 from chalicelib.access.permissions import Permissions
 from chalicelib.access.signatures import Signature
+from chalicelib.authority import Authority, Context, Principal
 from chalicelib.engine.run import Domain
 from chalicelib.platform import SESSION_NAME, Platform
 from chalicelib.protocol.faults import AccessDeniedException

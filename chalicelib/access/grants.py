@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from chalicelib.access.authority import Keyring
+from chalicelib.authority import Keyring
 from chalicelib.protocol import tokens
 from chalicelib.protocol.faults import ExpiredTokenException, UnrecognizedClientException, ValidationException
 

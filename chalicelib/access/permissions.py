@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
-from chalicelib.access.authority import Context, Iam
+from chalicelib.authority import Context, Iam
 from chalicelib.engine.run import Domain
 from chalicelib.protocol.faults import AccessDeniedException, OperationNotPermittedFault
 

@@ -36,7 +36,7 @@ _SESSION_KEPT_FOR = 60 * SECOND  # as long as IAM's other answers
 _CONNECTION_KEPT_FOR = 5 * SECOND
 _REFUSALS = {"AccessDenied", "ValidationError"}
 _NEVER_RAN = {"TooManyRequestsException", "EC2ThrottledException"}
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.2, 5.0
+_FIRST_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 0.2, 5.0
 
 Credentials = dict[str, str]
 
@@ -97,5 +97,5 @@ class LambdaFunctions:
                     self._sessions.clear()  # it may have been revoked, and must not fail the next task too
                     return Invocation(str(error), code)
             self._clock.sleep(pause)
-            pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
+            pause = min(pause * 2, _MAX_PAUSE_SECONDS)
         return None

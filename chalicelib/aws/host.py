@@ -12,7 +12,7 @@ from botocore.httpsession import URLLib3Session
 from botocore.session import Session
 from pynamodb.connection import Connection
 
-from chalicelib.access.authority import Authority
+from chalicelib.authority import Authority
 from chalicelib.aws.functions import LambdaFunctions
 from chalicelib.aws.iam import AwsIam
 from chalicelib.aws.keyring import SecretsManagerKeyring
@@ -26,7 +26,7 @@ from chalicelib.store.table import Table
 
 # Short, so that a stuck connection is retried within an API call's 29 seconds.
 _CONNECT_SECONDS, _READ_SECONDS = 2, 5
-_LONGEST_CALL_SECONDS = 900
+_MAX_CALL_SECONDS = 900
 
 
 class SystemClock:
@@ -71,7 +71,7 @@ def platform(environment: Mapping[str, str], session: Session, clock: Clock) -> 
         wall_time=time.time,
     )
     table = Table(dynamodb, setting("TABLE"))
-    activities = Leases(table, clock, os.urandom, "activities", _LONGEST_CALL_SECONDS)
+    activities = Leases(table, clock, os.urandom, "activities", _MAX_CALL_SECONDS)
     return Platform(
         account=setting("ACCOUNT"),
         region=region,

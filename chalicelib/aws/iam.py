@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from botocore.exceptions import BotoCoreError, ClientError
 from cachetools import TTLCache
 
-from chalicelib.access.authority import Context, Identity, Principal
+from chalicelib.authority import Context, Identity, Principal
 from chalicelib.protocol.faults import ServiceUnavailable, UnrecognizedClientException
 from chalicelib.store.keys import digest
 

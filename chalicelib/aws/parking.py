@@ -11,7 +11,7 @@ from chalicelib.store.table import Table
 POLL_SECONDS = 25  # an HTTP API gives up at 30
 _LEASE_SECONDS = 30
 _UNPARKED_SECONDS = 0.25
-_SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.005, 0.25
+_MIN_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 0.005, 0.25
 _PAUSE_PER_SECOND_WAITED = 1 / 6
 
 
@@ -21,25 +21,25 @@ class Parking:
         self._leases = Leases(table, clock, entropy, "parking", _LEASE_SECONDS)
         self._crowded_until = 0
 
-    def looks(self, task_list: str, most_pollers: int) -> Generator[None, None, None]:
+    def poll_attempts(self, task_list: str, max_pollers: int) -> Generator[None, None, None]:
         """A slot costs two writes, and a busy list's next task comes soon. So a poll first waits a moment without."""
         began = self._clock.now()
         yield
         if self._slots and began >= self._crowded_until:
-            yield from self._looks_until(began, _UNPARKED_SECONDS)
-        with self._leases.holding_one_of(min(self._slots, most_pollers)) as parked:
+            yield from self._attempts_until(began, _UNPARKED_SECONDS)
+        with self._leases.holding_one_of(min(self._slots, max_pollers)) as parked:
             if not parked:
                 self._crowded_until = began + _LEASE_SECONDS * SECOND
                 raise ThrottlingException
-            yield from self._looks_until(began, POLL_SECONDS)
+            yield from self._attempts_until(began, POLL_SECONDS)
 
     def announce(self, task_list: str) -> None:
         """One Lambda call cannot wake another."""
 
-    def _looks_until(self, began: int, seconds: float) -> Generator[None, None, None]:
+    def _attempts_until(self, began: int, seconds: float) -> Generator[None, None, None]:
         while True:
             waited = (self._clock.now() - began) / SECOND
-            pause = min(max(waited * _PAUSE_PER_SECOND_WAITED, _SHORTEST_PAUSE_SECONDS), _LONGEST_PAUSE_SECONDS)
+            pause = min(max(waited * _PAUSE_PER_SECOND_WAITED, _MIN_PAUSE_SECONDS), _MAX_PAUSE_SECONDS)
             if waited + pause >= seconds:
                 return
             self._clock.sleep(pause)

@@ -12,13 +12,13 @@ from chalicelib.platform import Clock, Job, TimerMessage
 from chalicelib.protocol import Json
 from chalicelib.store.keys import LOG_PREFIX
 
-_LONGEST_DELAY_SECONDS = 900
+_MAX_DELAY_SECONDS = 900
 _BATCH_INFO = "DDBStreamBatchInfo"
 _MAX_STREAM_PAGES = 100
 
 
 class SqsQueues:
-    longest_delay = _LONGEST_DELAY_SECONDS * SECOND
+    max_delay = _MAX_DELAY_SECONDS * SECOND
 
     def __init__(
         self, sqs: Callable[[], Any], streams: Callable[[], Any], timer_queue: str, job_queue: str, clock: Clock
@@ -27,7 +27,7 @@ class SqsQueues:
         self._timer_queue, self._job_queue = timer_queue, job_queue
 
     def send_at(self, due: int, message: TimerMessage) -> None:
-        delay = min(max(ceil((due - self._clock.now()) / SECOND), 0), _LONGEST_DELAY_SECONDS)
+        delay = min(max(ceil((due - self._clock.now()) / SECOND), 0), _MAX_DELAY_SECONDS)
         self._sqs().send_message(QueueUrl=self._timer_queue, MessageBody=_body(message), DelaySeconds=delay)
 
     def send_job(self, job: Job) -> None:

@@ -24,7 +24,7 @@ class RegisteredType(NamedTuple):
     deprecated: bool
 
 
-class Surroundings(Protocol):
+class DecisionContext(Protocol):
     """What decisions depend on outside their own run."""
 
     def permits(self, decision_type: str, given: Json) -> bool: ...
@@ -40,7 +40,7 @@ class Refused(Exception):
     """Its argument is the failure's cause."""
 
 
-def complete_decision_task(change: Change, scheduled_id: int, request: Json, surroundings: Surroundings) -> None:
+def complete_decision_task(change: Change, scheduled_id: int, request: Json, context: DecisionContext) -> None:
     run, decisions = change.run, request.get("decisions", [])
     if not run.started_decision or run.started_decision.scheduled_id != scheduled_id:
         raise UnknownResourceFault.decision_task(scheduled_id)
@@ -54,17 +54,17 @@ def complete_decision_task(change: Change, scheduled_id: int, request: Json, sur
                 break
             decision_type = decision["decisionType"]
             given = decision.get(decision_member(decision_type), {}) | {"decisionTaskCompletedEventId": completed_id}
-            _decide(change, decision_type, given, surroundings)
+            _decide(change, decision_type, given, context)
 
 
-def _decide(change: Change, decision_type: str, given: Json, surroundings: Surroundings) -> None:
+def _decide(change: Change, decision_type: str, given: Json, context: DecisionContext) -> None:
     rule = DECISIONS[decision_type]
     try:
-        if not surroundings.permits(decision_type, given):
+        if not context.permits(decision_type, given):
             raise Refused("OPERATION_NOT_PERMITTED")
         if rule.closes and change.has_unhandled_events:
             raise Refused("UNHANDLED_DECISION")
-        rule.handler(change, given, surroundings)
+        rule.handler(change, given, context)
     except Refused as refusal:
         change.record(f"{decision_type}Failed", failure_attributes(decision_type, given, refusal.args[0]))
 
@@ -75,8 +75,8 @@ def failure_attributes(decision_type: str, given: Json, cause: str, initiated_id
     return pick(known, "decisionTaskCompletedEventId", *members) | {"cause": cause}
 
 
-def _resolve(kind: str, given: Json, surroundings: Surroundings) -> Json:
-    registered = surroundings.find_type(kind, given[f"{kind}Type"])
+def _resolve(kind: str, given: Json, context: DecisionContext) -> Json:
+    registered = context.find_type(kind, given[f"{kind}Type"])
     if registered is None:
         raise Refused(f"{kind.upper()}_TYPE_DOES_NOT_EXIST")
     if registered.deprecated:
@@ -87,12 +87,12 @@ def _resolve(kind: str, given: Json, surroundings: Surroundings) -> Json:
     return resolved
 
 
-def _record(event_type: str, change: Change, given: Json, surroundings: Surroundings) -> None:
+def _record(event_type: str, change: Change, given: Json, context: DecisionContext) -> None:
     change.record(event_type, given)
 
 
-def _schedule_activity(change: Change, given: Json, surroundings: Surroundings) -> None:
-    resolved = _resolve("activity", given, surroundings)
+def _schedule_activity(change: Change, given: Json, context: DecisionContext) -> None:
+    resolved = _resolve("activity", given, context)
     if given["activityId"] in change.run.activity_ids:
         raise Refused("ACTIVITY_ID_ALREADY_IN_USE")
     if len(change.run.activities) >= MAX_OPEN:
@@ -100,7 +100,7 @@ def _schedule_activity(change: Change, given: Json, surroundings: Surroundings) 
     change.record("ActivityTaskScheduled", resolved)
 
 
-def _request_cancel_activity(change: Change, given: Json, surroundings: Surroundings) -> None:
+def _request_cancel_activity(change: Change, given: Json, context: DecisionContext) -> None:
     run = change.run
     if given["activityId"] not in run.activity_ids:
         raise Refused("ACTIVITY_ID_UNKNOWN")
@@ -110,7 +110,7 @@ def _request_cancel_activity(change: Change, given: Json, surroundings: Surround
         close_activity(change, task, "ActivityTaskCanceled", {})
 
 
-def _start_timer(change: Change, given: Json, surroundings: Surroundings) -> None:
+def _start_timer(change: Change, given: Json, context: DecisionContext) -> None:
     if given["timerId"] in change.run.timers:
         raise Refused("TIMER_ID_ALREADY_IN_USE")
     if len(change.run.timers) >= MAX_OPEN:
@@ -118,23 +118,23 @@ def _start_timer(change: Change, given: Json, surroundings: Surroundings) -> Non
     change.record("TimerStarted", given)
 
 
-def _cancel_timer(change: Change, given: Json, surroundings: Surroundings) -> None:
+def _cancel_timer(change: Change, given: Json, context: DecisionContext) -> None:
     timer = change.run.timers.get(given["timerId"])
     if timer is None:
         raise Refused("TIMER_ID_UNKNOWN")
     change.record("TimerCanceled", given | {"startedEventId": timer.started_id})
 
 
-def _start_child(change: Change, given: Json, surroundings: Surroundings) -> None:
-    resolved = _resolve("workflow", given, surroundings)
+def _start_child(change: Change, given: Json, context: DecisionContext) -> None:
+    resolved = _resolve("workflow", given, context)
     if len(change.run.children) >= MAX_OPEN:
         raise Refused("OPEN_CHILDREN_LIMIT_EXCEEDED")
-    if not surroundings.has_room_for_execution():
+    if not context.has_room_for_execution():
         raise Refused("OPEN_WORKFLOWS_LIMIT_EXCEEDED")
     change.record("StartChildWorkflowExecutionInitiated", resolved)
 
 
-def _schedule_lambda(change: Change, given: Json, surroundings: Surroundings) -> None:
+def _schedule_lambda(change: Change, given: Json, context: DecisionContext) -> None:
     if given["id"] in change.run.lambda_ids:
         raise Refused("ID_ALREADY_IN_USE")
     if len(change.run.lambdas) >= MAX_OPEN:
@@ -147,15 +147,15 @@ def continued_type(run: Run, given: Json) -> Json:
     return {"name": current["name"], "version": given.get("workflowTypeVersion", current["version"])}
 
 
-def _continue_as_new(change: Change, given: Json, surroundings: Surroundings) -> None:
+def _continue_as_new(change: Change, given: Json, context: DecisionContext) -> None:
     # Documented: what is left out comes from the type's defaults, not from the old run.
-    resolved = _resolve("workflow", given | {"workflowType": continued_type(change.run, given)}, surroundings)
+    resolved = _resolve("workflow", given | {"workflowType": continued_type(change.run, given)}, context)
     resolved.pop("workflowTypeVersion", None)
-    lifecycle.continue_as_new(change, resolved, surroundings.entropy())
+    lifecycle.continue_as_new(change, resolved, context.entropy())
 
 
 class Rule(NamedTuple):
-    handler: Callable[[Change, Json, Surroundings], None]
+    handler: Callable[[Change, Json, DecisionContext], None]
     failure_members: tuple[str, ...] = ()
     closes: bool = False
 

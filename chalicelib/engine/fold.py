@@ -28,7 +28,7 @@ def begin_change(run: Run, at: int) -> None:
 
 def fold(run: Run, event_type: str, attributes: Json) -> None:
     run.last_event_id += 1
-    if move := _MOVES.get(event_type):
+    if move := _HANDLERS.get(event_type):
         move(run, attributes)
 
 
@@ -188,7 +188,7 @@ def _child_ended(run: Run, event: Json) -> None:
     run.children.pop(event["initiatedEventId"], None)
 
 
-_MOVES: dict[str, Callable[[Run, Json], None]] = {
+_HANDLERS: dict[str, Callable[[Run, Json], None]] = {
     "WorkflowExecutionStarted": _run_started,
     "WorkflowExecutionCancelRequested": _cancel_requested,
     **{event_type: partial(_run_closed, status) for event_type, status in CLOSE_STATUSES.items()},

@@ -45,12 +45,12 @@ def first_page(call: Call, change: Change, token: TaskToken) -> Json:
 
 def respond(call: Call) -> None:
     token, run = call.task
-    surroundings = _Surroundings(call, run)
+    context = _CallContext(call, run)
 
     def decide(change: Change) -> None:
         lifecycle.require_open(change, run.workflow_id, run.run_id)
-        surroundings.children_starting = 0
-        decisions.complete_decision_task(change, token.scheduled_id, call.request, surroundings)
+        context.children_starting = 0
+        decisions.complete_decision_task(change, token.scheduled_id, call.request, context)
 
     call.store.log.change(token.log_key, decide)
 
@@ -77,7 +77,7 @@ def _page(call: Call, run: Run, page: DecisionPage, started_event: bytes | None 
     }
 
 
-class _Surroundings:
+class _CallContext:
     def __init__(self, call: Call, run: Run) -> None:
         self._call, self._run, self._domain = call, run, run.domain
         self.children_starting = 0

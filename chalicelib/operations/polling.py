@@ -17,7 +17,7 @@ from chalicelib.store.task_lists import task_list_key
 
 logger = logging.getLogger(__name__)
 
-_CLAIMING_TAKES = SECOND // 10
+_CLAIM_DURATION = SECOND // 10
 
 T = TypeVar("T")
 # Builds the reply for a task that the change has just started.
@@ -26,8 +26,8 @@ Reply = Callable[[Call, Change, TaskToken], T]
 
 def poll(call: Call, kind: TaskKind, reply: Reply[Json]) -> Json | None:
     task_list = named_task_list(call, kind)
-    with closing(call.platform.waiting.looks(task_list, call.platform.quotas.pollers)) as looks:
-        for _ in looks:
+    with closing(call.platform.waiting.poll_attempts(task_list, call.platform.quotas.pollers)) as attempts:
+        for _ in attempts:
             if task := take(call, kind, call.store.task_lists.entries(task_list), reply):
                 return task
     return None
@@ -35,15 +35,15 @@ def poll(call: Call, kind: TaskKind, reply: Reply[Json]) -> Json | None:
 
 def take(call: Call, kind: TaskKind, entries: Iterable[TaskEntry], reply: Reply[T]) -> T | None:
     """Claims the first of these tasks that is still to be had."""
-    rivalry = call.store.task_lists.rivalry
+    contention = call.store.task_lists.contention
     for entry in entries:
         if task := claim(call, kind, entry, reply):
             _drop(call, entry)
-            rivalry.won(entry.pk)
+            contention.won(entry.pk)
             return task
         # An entry is its winner's to drop, unless that has failed to.
         if _was_just_claimed(call, entry) or not _drop(call, entry):
-            rivalry.lost(entry.pk)
+            contention.lost(entry.pk)
     return None
 
 
@@ -79,7 +79,7 @@ def _was_just_claimed(call: Call, entry: TaskEntry) -> bool:
     if run is None or run.run_id != entry.run_id or not run.is_open:
         return False
     started = (task.started_at for task in run.tasks() if task.scheduled_id == entry.scheduled_id)
-    return any(abs(call.now() - started_at) < _CLAIMING_TAKES for started_at in started)
+    return any(abs(call.now() - started_at) < _CLAIM_DURATION for started_at in started)
 
 
 def _drop(call: Call, entry: TaskEntry) -> bool:

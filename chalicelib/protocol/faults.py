@@ -3,7 +3,7 @@
 from typing import Any, ClassVar, Self
 
 # Messages quote what was sent, and Lambda's 6 MB must hold them at up to 12 bytes a character.
-_LONGEST_MESSAGE = 200_000
+_MAX_MESSAGE_LENGTH = 200_000
 
 
 class Fault(Exception):
@@ -13,8 +13,8 @@ class Fault(Exception):
     status: ClassVar[int] = 400
 
     def __init__(self, message: str, **members: Any) -> None:
-        if len(message) > _LONGEST_MESSAGE:  # the rule that was broken comes last
-            message = f"{message[: _LONGEST_MESSAGE // 2]}...{message[-_LONGEST_MESSAGE // 2 :]}"
+        if len(message) > _MAX_MESSAGE_LENGTH:  # the rule that was broken comes last
+            message = f"{message[: _MAX_MESSAGE_LENGTH // 2]}...{message[-_MAX_MESSAGE_LENGTH // 2 :]}"
         super().__init__(message)
         self.body = {"__type": f"{self.namespace}#{type(self).__name__}", "message": message, **members}
 

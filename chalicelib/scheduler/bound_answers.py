@@ -12,10 +12,10 @@ from chalicelib.protocol.faults import TRANSIENT, Fault, InternalFailure, Unknow
 from chalicelib.protocol.validation import validate
 from chalicelib.protocol.wire import check_size, encode
 from chalicelib.scheduler.bound_calls import BoundCalls
-from chalicelib.scheduler.runner import failure, patiently
+from chalicelib.scheduler.runner import failure, retry_through_outage
 
-LONGEST_INVOCATION_SECONDS = 840  # of the runner's 900, so that there is time to record the answer
-_TIMED_OUT = Invocation(f"The function did not answer within {LONGEST_INVOCATION_SECONDS} seconds.", "FunctionTimedOut")
+MAX_INVOCATION_SECONDS = 840  # of the runner's 900, so that there is time to record the answer
+_TIMED_OUT = Invocation(f"The function did not answer within {MAX_INVOCATION_SECONDS} seconds.", "FunctionTimedOut")
 _OUTAGE_DELAY = 5 * SECOND
 _OPERATIONS = {
     TaskKind.DECISION: ("RespondDecisionTaskCompleted",),
@@ -46,7 +46,7 @@ class BoundAnswers:
             answer = _Answer("RespondActivityTaskFailed", {"taskToken": task_token} | failure(error, payload))
         if answer:
             pending = AnswerJob(job, role_arn, answer.operation, zlib.compress(encode(answer.request), 1))
-            patiently(self._platform.clock, lambda: self._record_or_delay(pending, (Exception,)))
+            retry_through_outage(self._platform.clock, lambda: self._record_or_delay(pending, (Exception,)))
 
     def retry(self, pending: AnswerJob) -> None:
         """Any other failure is the queue's to repeat, and in the end to give up."""

@@ -12,7 +12,7 @@ from chalicelib.store.models import Binding
 
 logger = logging.getLogger(__name__)
 
-_LONGEST_CAUSE = 2_000
+_MAX_CAUSE_LENGTH = 2_000
 
 
 class BoundCalls:
@@ -30,7 +30,7 @@ class BoundCalls:
         """The cause may quote a payload, so it goes on the binding and not into the log."""
 
         def note(binding: Binding) -> None:
-            binding.problem = f"The function {trouble}: {cause[:_LONGEST_CAUSE]}"
+            binding.problem = f"The function {trouble}: {cause[:_MAX_CAUSE_LENGTH]}"
             binding.problem_at = self._platform.clock.now()
 
         advice = "`swflet bindings` shows the cause"

@@ -18,7 +18,7 @@ from chalicelib.platform import DelayedJob, Invoke, ListJob, Platform, RoleRefus
 from chalicelib.protocol import Json
 from chalicelib.protocol.faults import TRANSIENT, AccessDeniedException
 from chalicelib.protocol.wire import encode
-from chalicelib.scheduler.bound_answers import LONGEST_INVOCATION_SECONDS, BoundAnswers
+from chalicelib.scheduler.bound_answers import MAX_INVOCATION_SECONDS, BoundAnswers
 from chalicelib.scheduler.bound_calls import BoundCalls
 from chalicelib.scheduler.offers import Offer
 from chalicelib.scheduler.shortcut import Shortcut
@@ -61,17 +61,17 @@ class BoundLists:
         try:
             scheduled = self._run(job, binding, partial(self._take_from, entries, job))
         except _NoSlot:
-            self._come_back(job, binding, _BUSY_DELAY)
+            self._retry_later(job, binding, _BUSY_DELAY)
         except (RoleRefused, AccessDeniedException) as refusal:
-            if self._come_back(job, binding, _REFUSED_DELAY):
+            if self._retry_later(job, binding, _REFUSED_DELAY):
                 self._calls.report(job, "cannot take its tasks", str(refusal))
         except TRANSIENT:
-            self._come_back(job, binding, _BUSY_DELAY)
+            self._retry_later(job, binding, _BUSY_DELAY)
         except Exception:  # the queue itself would wait 16 minutes to try again
             logger.exception("bound task list not served")
-            self._come_back(job, binding, _REFUSED_DELAY)
+            self._retry_later(job, binding, _REFUSED_DELAY)
         else:
-            self._pass_on(job)
+            self._queue_next_job(job)
             self._shortcut.offer(self._follow(scheduled, follow_until))
 
     def _follow(self, scheduled: list[Offer], until: int) -> list[Offer]:
@@ -86,7 +86,7 @@ class BoundLists:
                 job = bindings.new_job(run.domain, task.task_list, task.kind)
                 scheduled = self._run(job, binding, partial(polling.claim, entry=entry))
                 if task.kind is TaskKind.ACTIVITY:
-                    self._pass_on(job)  # another may have found the slot held
+                    self._queue_next_job(job)  # another may have found the slot held
         except (_NoSlot, RoleRefused, AccessDeniedException):
             pass  # the task's own job deals with these
         except Exception:
@@ -117,7 +117,7 @@ class BoundLists:
         taken = polling.take(poll, kind, entries, reply)
         if taken and len(entries) > 1:
             try:
-                self._pass_on(job)  # so that a backlog spreads over the runners
+                self._queue_next_job(job)  # so that a backlog spreads over the runners
             except Exception:  # the claimed task must still be run, and this is done again afterwards
                 logger.warning("job not passed on", exc_info=True)
         return taken
@@ -129,17 +129,17 @@ class BoundLists:
             "taskList": job.task_list,
             "endpoint": self._platform.endpoint,
         }
-        times_out = timeout is not None and timeout <= LONGEST_INVOCATION_SECONDS
-        seconds = max(timeout or 0, 1) if times_out else LONGEST_INVOCATION_SECONDS
+        times_out = timeout is not None and timeout <= MAX_INVOCATION_SECONDS
+        seconds = max(timeout or 0, 1) if times_out else MAX_INVOCATION_SECONDS
         invocation = invoke(binding.function, encode(event).decode(), seconds)
         if invocation or not times_out:  # otherwise the task's own timeout reports it
             self._answers.take(job, binding.role, task["taskToken"], invocation)
 
-    def _pass_on(self, job: ListJob) -> None:
+    def _queue_next_job(self, job: ListJob) -> None:
         if next(self._store.task_lists.entries(list_of(job)), None):
             self._platform.queues.send_job(self._store.bindings.new_job(job.domain, job.task_list, job.kind))
 
-    def _come_back(self, job: ListJob, binding: Binding, delay: int) -> bool:
+    def _retry_later(self, job: ListJob, binding: Binding, delay: int) -> bool:
         """One delayed job stands for a list's whole backlog. False if another is on its way already."""
         now = self._platform.clock.now()
         if binding.retry_at > now + _CLOCK_MARGIN:

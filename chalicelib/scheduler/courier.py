@@ -14,7 +14,7 @@ from chalicelib.store.keys import log_key
 _MESSAGES_AT_ONCE = 50
 
 
-def has_long_farewell(run: Run) -> bool:
+def closed_with_many_messages(run: Run) -> bool:
     return not run.is_open and len(run.outbox) + len(run.children) > _MESSAGES_AT_ONCE
 
 

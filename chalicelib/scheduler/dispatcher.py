@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable
 from chalicelib.engine import deadlines
 from chalicelib.engine.run import Run
 from chalicelib.platform import Alarm, Platform, Rederive
-from chalicelib.scheduler.courier import Courier, has_long_farewell
+from chalicelib.scheduler.courier import Courier, closed_with_many_messages
 from chalicelib.scheduler.offers import Offers, offers_of
 from chalicelib.scheduler.retention import PURGE_DELAY, purge_time, withdraw_tasks
 from chalicelib.store import Store
@@ -32,7 +32,7 @@ class Dispatcher:
             run = latest if ordinal == latest.ordinal else self._store.log.earlier(log_key, ordinal)
             if run is None or (not run.is_open and max(changes[ordinal]) >= run.changed):
                 changes[ordinal + 1].add(1)  # the item may have started the next run
-            if run and run.changed in changes[ordinal] and has_long_farewell(run):
+            if run and run.changed in changes[ordinal] and closed_with_many_messages(run):
                 self._platform.queues.send_at(0, Rederive(log_key, run.run_id))  # not to hold up the shard
             elif run:
                 self._derive(log_key, run, changes[ordinal])

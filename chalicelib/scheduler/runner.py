@@ -11,7 +11,7 @@ from chalicelib.store import Store
 
 NO_ROLE = "No IAM role is attached to the current workflow execution."
 _PAUSES_SECONDS = (0.1, 0.5, 1, 2, 4, 8, 15, 30)
-_MAX_DATA, _MAX_REASON, _MAX_MESSAGE = 32_768, 256, 1_728
+_MAX_DATA, _MAX_REASON, _MAX_MESSAGE_LENGTH = 32_768, 256, 1_728
 
 
 class Runner:
@@ -29,7 +29,7 @@ class Runner:
             with self._platform.functions.acting_as(run.settings["lambdaRole"]) as invoke:
                 self._claim_and_invoke(job, run, task, invoke)
         except RoleRefused as refusal:
-            message = str(refusal)[:_MAX_MESSAGE]
+            message = str(refusal)[:_MAX_MESSAGE_LENGTH]
             self._store.log.change(
                 job.log_key, lambda change: tasks.refuse_lambda(change, job.run_id, job.scheduled_id, message)
             )
@@ -50,10 +50,10 @@ class Runner:
         def close(change: Change) -> None:
             tasks.close_lambda(change, job.run_id, job.scheduled_id, event_type, attributes)
 
-        patiently(self._platform.clock, lambda: self._store.log.change(job.log_key, close))
+        retry_through_outage(self._platform.clock, lambda: self._store.log.change(job.log_key, close))
 
 
-def patiently(clock: Clock, record: Callable[[], None]) -> None:
+def retry_through_outage(clock: Clock, record: Callable[[], None]) -> None:
     """A function that has run will not run again, so its outcome is worth waiting out an outage for."""
     for pause in _PAUSES_SECONDS:
         try:

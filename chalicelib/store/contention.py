@@ -14,12 +14,12 @@ from chalicelib.platform import Clock
 
 T = TypeVar("T")
 
-_WIDEST_CHOICE = 64
+_MAX_WIDTH = 64
 _AFTER_A_LOSS, _AFTER_A_WIN = 2, 0.9
 _REMEMBERED_FOR = 5 * SECOND
 
 
-class Rivalry:
+class PollContention:
     def __init__(self, clock: Clock, entropy: Callable[[int], bytes]) -> None:
         self._entropy = entropy
         self._widths: TTLCache[str, float] = TTLCache(1_000, _REMEMBERED_FOR, clock.now)
@@ -27,7 +27,7 @@ class Rivalry:
     def width(self, lane: str) -> int:
         return int(self._widths.get(lane, 1))
 
-    def in_turn(self, lane: str, entries: Iterator[T], priority: Callable[[T], object]) -> Iterator[T]:
+    def in_claim_order(self, lane: str, entries: Iterator[T], priority: Callable[[T], object]) -> Iterator[T]:
         """Every entry, and none before one of a higher priority."""
         choice: list[T] = []
         while choice := choice + list(islice(entries, max(self.width(lane) - len(choice), 0))):
@@ -35,7 +35,7 @@ class Rivalry:
             yield choice.pop(self._entropy(1)[0] % equals if equals > 1 else 0)
 
     def lost(self, lane: str) -> None:
-        self._widths[lane] = min(self._widths.get(lane, 1) * _AFTER_A_LOSS, _WIDEST_CHOICE)
+        self._widths[lane] = min(self._widths.get(lane, 1) * _AFTER_A_LOSS, _MAX_WIDTH)
 
     def won(self, lane: str) -> None:
         if width := self._widths.get(lane):

@@ -29,9 +29,9 @@ from chalicelib.store.table import Check, Put, Span
 T = TypeVar("T")
 
 CACHE_LIFETIME = 5 * MINUTE
-_FIRST_LOOK = 8
+_FIRST_READ_ITEMS = 8
 _CHECKPOINT_EVERY_BYTES = 16_384
-_CHECKPOINT_BYTES_PER_OPEN_THING = 100
+_CHECKPOINT_BYTES_PER_STATE_ENTRY = 100
 _watched: ContextVar[dict[str, Run]] = ContextVar("watched")
 
 
@@ -50,7 +50,7 @@ class Tail(NamedTuple):
 class Log:
     def __init__(self, items: LogItems, history: History, clock: Clock, retries: Retries) -> None:
         self._items, self._history, self._clock, self._retries = items, history, clock, retries
-        self._tails: LRUCache[str, Tail] = LRUCache(50_000, getsizeof=lambda tail: 10 + _open_things(tail.run))
+        self._tails: LRUCache[str, Tail] = LRUCache(50_000, getsizeof=lambda tail: 10 + _state_size(tail.run))
 
     def latest(self, key: str) -> Run | None:
         return self._catch_up(key, self._cached(key)).run
@@ -129,7 +129,7 @@ class Log:
     def _append(self, key: str, tail: Tail, change: Change, attempt: str, also: list[Put | Check]) -> bool:
         run, now = change.run, self._clock.now()
         # In proportion to the state, so that checkpoints never outweigh the events between them.
-        checkpoint_every = _CHECKPOINT_EVERY_BYTES + _open_things(run) * _CHECKPOINT_BYTES_PER_OPEN_THING
+        checkpoint_every = _CHECKPOINT_EVERY_BYTES + _state_size(run) * _CHECKPOINT_BYTES_PER_STATE_ENTRY
         checkpoint = run.changed == 1 or not run.is_open or tail.bytes_since_checkpoint >= checkpoint_every
         items_back = 0 if checkpoint else tail.items_since_checkpoint + 1
         segments = [
@@ -184,10 +184,10 @@ class Log:
 
     def _newest_first(self, span: Span) -> Iterator[Entry]:
         """A few items, and then as many as the last of those says there are to the checkpoint."""
-        entries = self._items.read(span, descending=True, expect=_FIRST_LOOK)
+        entries = self._items.read(span, descending=True, expect=_FIRST_READ_ITEMS)
         for number, entry in enumerate(entries, 1):
             yield entry
-            if number == _FIRST_LOOK and (items_back := entry.segments[-1].items_back):
+            if number == _FIRST_READ_ITEMS and (items_back := entry.segments[-1].items_back):
                 ordinal, event_id = Position.parse(entry.key)
                 earlier = span._replace(high=Position(ordinal, event_id - 1).key)
                 yield from self._items.read(earlier, descending=True, expect=items_back)
@@ -201,7 +201,7 @@ def _fold_segment(run: Run, segment: Segment) -> None:
         fold(run, *event)
 
 
-def _open_things(run: Run | None) -> int:
+def _state_size(run: Run | None) -> int:
     if run is None:
         return 0
     tasks = len(run.activities) + len(run.lambdas) + len(run.withdrawn)

@@ -61,7 +61,7 @@ def _copies(item: Registered) -> dict[Key, Item]:
     return {(partition, item.sk): TypeItem(**item.attribute_values | {"pk": partition})}
 
 
-def _refiling(old: dict[Key, Item], new: dict[Key, Item]) -> list[Put | Check]:
+def _copy_updates(old: dict[Key, Item], new: dict[Key, Item]) -> list[Put | Check]:
     """Unconditional: the item's own condition, in the same transaction, guards its copies."""
     return [*(Delete(*key, None) for key in old if key not in new), *(Put(copy, None) for copy in new.values())]
 
@@ -113,11 +113,11 @@ class Registry:
         for attempt in self._retries.attempts():
             if self._table.get(Registered, item.pk, item.sk):
                 return False
-            total, count = self._counting(item.pk, +1, attempt)
+            total, count = self._count_update(item.pk, +1, attempt)
             if total > most:
                 raise LimitExceededFault.quota(what, most)
             item.revision = attempt
-            copy = _refiling({}, _copies(item))
+            copy = _copy_updates({}, _copies(item))
             mark = [Put(Item(*_mark_of_copies(item.pk)), None)] if copy and total == 1 else []
             if self._table.transact([Put(item, ABSENT), count, *copy, *mark]):
                 break
@@ -132,9 +132,9 @@ class Registry:
             old_copies = _copies(item)
             edit(item)
             read, item.revision = item.revision, attempt
-            refiling = _refiling(old_copies, _copies(item))
+            copy_updates = _copy_updates(old_copies, _copies(item))
             # As a transaction, whose token keeps the SDK's retry from losing to its own success.
-            if self._table.transact([Put(item, Registered.revision == read), *refiling]):
+            if self._table.transact([Put(item, Registered.revision == read), *copy_updates]):
                 break
         return True
 
@@ -144,13 +144,13 @@ class Registry:
             if item is None:
                 return False
             check(item)
-            _, count = self._counting(item.pk, -1, attempt)
+            _, count = self._count_update(item.pk, -1, attempt)
             removal = Delete(*key, Registered.revision == item.revision)
-            if self._table.transact([removal, count, *_refiling(_copies(item), {})]):
+            if self._table.transact([removal, count, *_copy_updates(_copies(item), {})]):
                 break
         return True
 
-    def _counting(self, partition: str, by: int, attempt: str) -> tuple[int, Put]:
+    def _count_update(self, partition: str, by: int, attempt: str) -> tuple[int, Put]:
         key = (f"count#{partition}", "count")
         count = self._table.get(RegistryCount, *key)
         total = (count.total if count else 0) + by

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from chalicelib.platform import Clock
 from chalicelib.protocol.faults import ThrottlingException
 
-_PATIENCE_SECONDS = 20.0
-_LONGEST_PAUSE_SECONDS = 0.25
+_GIVE_UP_AFTER_SECONDS = 20.0
+_MAX_PAUSE_SECONDS = 0.25
 
 
 class Retries:
@@ -18,10 +18,10 @@ class Retries:
         yield self._attempt_id()
         yield self._attempt_id()
         paused, longest = 0.0, 0.005
-        while paused < _PATIENCE_SECONDS:
+        while paused < _GIVE_UP_AFTER_SECONDS:
             pause = longest * (1 + self._entropy(1)[0]) / 256
             self._clock.sleep(pause)
-            paused, longest = paused + pause, min(longest * 2, _LONGEST_PAUSE_SECONDS)
+            paused, longest = paused + pause, min(longest * 2, _MAX_PAUSE_SECONDS)
             yield self._attempt_id()
         raise ThrottlingException
 

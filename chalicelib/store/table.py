@@ -15,7 +15,7 @@ from chalicelib.store.models import PRIMARY, Index, Item
 M = TypeVar("M", bound=Item)
 
 ABSENT, PRESENT = Item.pk.does_not_exist(), Item.pk.exists()
-_LARGEST_PAGE = 1_024
+_MAX_PAGE_ITEMS = 1_024
 _THROTTLED = {
     "ProvisionedThroughputExceededException",
     "RequestLimitExceeded",
@@ -126,7 +126,7 @@ class Table:
             if "LastEvaluatedKey" not in page:
                 return
             request["ExclusiveStartKey"] = page["LastEvaluatedKey"]
-            limit = max(limit, min(limit * 4, _LARGEST_PAGE))
+            limit = max(limit, min(limit * 4, _MAX_PAGE_ITEMS))
 
     def _send(self, operation: str, request: Json) -> Json:
         try:

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from chalicelib.engine.run import MINUTE, Domain, Run, Task, TaskKind
 from chalicelib.platform import Clock
-from chalicelib.store.contention import Rivalry
+from chalicelib.store.contention import PollContention
 from chalicelib.store.keys import digest, sortable
 from chalicelib.store.models import TaskEntry, TaskListInUse
 from chalicelib.store.table import PRESENT, Span, Table
@@ -37,7 +37,7 @@ def is_in_its_lane(pk: str, sk: str, lanes: int) -> bool:
 class TaskLists:
     def __init__(self, table: Table, lanes: int, clock: Clock, entropy: Callable[[int], bytes]) -> None:
         self._table, self._lanes, self._entropy = table, lanes, entropy
-        self.rivalry = Rivalry(clock, entropy)
+        self.contention = PollContention(clock, entropy)
         self._noted_at: LRUCache[str, int] = LRUCache(10_000)
 
     def entry_for(self, log_key: str, run: Run, task: Task) -> TaskEntry:
@@ -56,8 +56,8 @@ class TaskLists:
         first = self._entropy(1)[0] if self._lanes > 1 else 0
         for number in range(first, first + self._lanes):
             lane = _lane_key(task_list, number % self._lanes)
-            in_order = self._table.query(TaskEntry, Span(lane), expect=_ENTRIES_READ + self.rivalry.width(lane))
-            yield from self.rivalry.in_turn(lane, in_order, lambda entry: entry.sk[:_PRIORITY_DIGITS])
+            in_order = self._table.query(TaskEntry, Span(lane), expect=_ENTRIES_READ + self.contention.width(lane))
+            yield from self.contention.in_claim_order(lane, in_order, lambda entry: entry.sk[:_PRIORITY_DIGITS])
 
     def would_be_alone(self, entry: TaskEntry) -> bool:
         return self._table.first(TaskEntry, Span(entry.pk)) is None

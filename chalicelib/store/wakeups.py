@@ -47,7 +47,7 @@ class Wakeups:
     def _set(
         self, alarm: Alarm, condition: Condition | None, run_purged: bool | None = None, *, punctual: bool = True
     ) -> None:
-        near = alarm.due - self._clock.now() <= self._queues.longest_delay
+        near = alarm.due - self._clock.now() <= self._queues.max_delay
         wakeup = Wakeup(
             run_key(alarm.run_id),
             WAKEUP_KEY,

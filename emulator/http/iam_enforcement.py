@@ -13,7 +13,7 @@ from botocore.session import Session
 from urllib3 import HTTPResponse
 from werkzeug.test import Client
 
-from chalicelib.access.authority import Authority
+from chalicelib.authority import Authority
 from chalicelib.aws.iam import AwsIam
 from emulator.http.asgi import Send
 from emulator.http.other_services import OtherServices

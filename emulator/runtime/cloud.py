@@ -9,7 +9,7 @@ from functools import partial
 import msgspec
 
 import app
-from chalicelib.access.authority import Authority
+from chalicelib.authority import Authority
 from chalicelib.engine.run import SECOND
 from chalicelib.platform import Alarm, Functions, Job, Platform
 from chalicelib.protocol import Json, wire

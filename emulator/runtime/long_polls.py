@@ -19,10 +19,10 @@ class LongPolls:
         self._silent_since: dict[str, float] = {}
         self._ended = False
 
-    def looks(self, task_list: str, most_pollers: int) -> Generator[None, None, None]:
+    def poll_attempts(self, task_list: str, max_pollers: int) -> Generator[None, None, None]:
         self._silent_since.pop(task_list, None)
         yield
-        if len(self._parked.get(task_list, ())) >= most_pollers:
+        if len(self._parked.get(task_list, ())) >= max_pollers:
             raise LimitExceededFault.pollers()
         deadline = asyncio.get_running_loop().time() + self._poll_seconds
         while not self._ended and suspension.wait(self._park(task_list, deadline)):

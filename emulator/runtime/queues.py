@@ -13,7 +13,7 @@ from emulator.persistence.journal import Journal
 
 
 class LocalQueues:
-    longest_delay = 2**63
+    max_delay = 2**63
 
     def __init__(self, on_job: Callable[[Job], None], journal: Journal) -> None:
         self._on_job, self._journal = on_job, journal

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from chalicelib.scheduler.bound_answers import LONGEST_INVOCATION_SECONDS
+from chalicelib.scheduler.bound_answers import MAX_INVOCATION_SECONDS
 from infra import DeploymentError
 from infra.account.stage import Stage
 from infra.template.intrinsics import Json, arn_of, ref, regional_arn, resource
@@ -80,7 +80,7 @@ def template(worker: WorkerFunction, stage: Stage, stage_outputs: Mapping[str, s
                 Runtime="python{}.{}".format(*sys.version_info),
                 Architectures=[worker.architecture],
                 MemorySize=worker.memory_mb,
-                Timeout=LONGEST_INVOCATION_SECONDS,
+                Timeout=MAX_INVOCATION_SECONDS,
                 Role=arn_of("Role"),
                 Environment={"Variables": variables},
             )

@@ -4,7 +4,7 @@ import json
 from contextlib import contextmanager
 from functools import partial
 
-from chalicelib.access.authority import Authority, Principal
+from chalicelib.authority import Authority, Principal
 from chalicelib.platform import Invocation, RoleRefused
 from chalicelib.protocol.faults import ServiceUnavailable
 from chalicelib.store.leases import Leases

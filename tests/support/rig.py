@@ -145,7 +145,7 @@ class Function:
 class Rig:
     """Is also the platform's clock, queues, polls and Lambda. Delays are limited as in SQS."""
 
-    longest_delay = 15 * MINUTE
+    max_delay = 15 * MINUTE
 
     def __init__(self, dynamodb, table_name):
         self.dynamodb, self.table_name = dynamodb, table_name
@@ -187,14 +187,14 @@ class Rig:
     def sleep(self, seconds):
         self.time += round(seconds * SECOND)
 
-    def looks(self, task_list, most_pollers):
+    def poll_attempts(self, task_list, max_pollers):
         yield
 
     def announce(self, task_list):
         pass
 
     def send_at(self, due, message):
-        assert due - self.time <= self.longest_delay
+        assert due - self.time <= self.max_delay
         self.delayed.append((due, message))
 
     def abandoned_records(self, body):

@@ -10,7 +10,7 @@ from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 from botocore.exceptions import ClientError
 
-from chalicelib.access.authority import Authority
+from chalicelib.authority import Authority
 from chalicelib.aws.iam import AwsIam
 from chalicelib.store.models import table_schema
 from emulator.dynamodb.moto_table import MotoTable

@@ -9,7 +9,7 @@ from chalicelib.protocol.wire import encode
 from chalicelib.store.keys import LOG_PREFIX
 from chalicelib.store.models import table_schema
 from emulator.dynamodb.moto_table import MotoTable
-from tests.chalicelib.simulation.function import LONGEST_CALL, TABLE, Crash, Function, was_injected
+from tests.chalicelib.simulation.function import MAX_CALL_DURATION, TABLE, Crash, Function, was_injected
 from tests.chalicelib.simulation.weather import CALM
 
 _SCHEMA = table_schema()
@@ -43,7 +43,7 @@ class Cloud:
 
     def call_on(self, function, handler, event):
         kernel = self.kernel
-        function.deadline, function.changed_something = kernel.now + LONGEST_CALL, False
+        function.deadline, function.changed_something = kernel.now + MAX_CALL_DURATION, False
         app.instance.service = function.service
         try:
             answer = handler(event, None)

@@ -13,7 +13,7 @@ from tests.support.rig import dynamodb_error, written_items
 
 TABLE, BOUND_FUNCTION = "table", "bound"
 MAX_TYPES = 3
-LONGEST_CALL = 15 * MINUTE
+MAX_CALL_DURATION = 15 * MINUTE
 _READS = ("GetItem", "Query")
 
 
@@ -26,7 +26,7 @@ class QueueDown(Exception):
 
 
 class Function(Connection):
-    longest_delay = 15 * MINUTE
+    max_delay = 15 * MINUTE
 
     def __init__(self, cloud):
         self._cloud, self._kernel = cloud, cloud.kernel
@@ -104,14 +104,14 @@ class Function(Connection):
     def sleep(self, seconds):
         self._pass(round(seconds * SECOND))
 
-    def looks(self, task_list, most_pollers):
+    def poll_attempts(self, task_list, max_pollers):
         yield
 
     def announce(self, task_list):
         self._cloud.on_task(task_list)
 
     def send_at(self, due, message):
-        delay = min(max(due - self.now(), 0), self.longest_delay)
+        delay = min(max(due - self.now(), 0), self.max_delay)
         self._send(lambda: self._cloud.enqueue(message, delay))
 
     def send_job(self, job):

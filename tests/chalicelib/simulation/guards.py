@@ -218,8 +218,8 @@ GUARDS = [
         (
             "an edit's own retry is recognised",
             "store/registry.py",
-            "transact([Put(item, Registered.revision == read), *refiling])",
-            "put(item, Registered.revision == read) and (not refiling or self._table.transact(refiling))",
+            "transact([Put(item, Registered.revision == read), *copy_updates])",
+            "put(item, Registered.revision == read) and (not copy_updates or self._table.transact(copy_updates))",
         ),
         ("a deletion is conditional", "store/registry.py", "Registered.revision == item.revision", "None"),
         ("the count is conditional", "store/registry.py", "revision=attempt), unchanged)", "revision=attempt), None)"),

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from chalicelib.store.contention import Rivalry
+from chalicelib.store.contention import PollContention
 from tests.support.rig import DOMAIN, KIND, LIST, decision, written_items
 
 
@@ -86,12 +86,12 @@ def test_a_loser_leaves_the_entry_to_its_winner_but_not_for_long(rig):
 @pytest.mark.parametrize("seed", range(20))
 def test_however_races_go_every_entry_has_one_turn_and_priorities_hold(fast_rig, seed):
     chance = random.Random(seed)
-    rivalry = Rivalry(fast_rig, chance.randbytes)
+    contention = PollContention(fast_rig, chance.randbytes)
     entries = sorted((chance.randrange(4), number) for number in range(chance.randrange(200)))
     turns = []
-    for entry in rivalry.in_turn("lane", iter(entries), lambda entry: entry[0]):
+    for entry in contention.in_claim_order("lane", iter(entries), lambda entry: entry[0]):
         turns.append(entry)
-        chance.choice((rivalry.lost, *[rivalry.won] * seed))("lane")
+        chance.choice((contention.lost, *[contention.won] * seed))("lane")
 
     assert sorted(turns) == entries
     assert [priority for priority, _ in turns] == [priority for priority, _ in entries]

@@ -19,7 +19,7 @@ class Instance:
     def poll(self, seconds):
         """A poll that has gone on for that long."""
         looks, end = (
-            self._polls.enter_context(closing(self._parking.looks("list", 1_000))),
+            self._polls.enter_context(closing(self._parking.poll_attempts("list", 1_000))),
             self.rig.time + seconds * 1e6,
         )
         for _ in looks:
