@@ -78,7 +78,8 @@ def client_shapes() -> str:
     return "\n".join(
         [
             _HEADER.format(purpose="SWF's events, statuses and replies, as a client reads them."),
-            "from typing import Generic, Literal, NamedTuple, NotRequired, TypedDict, TypeVar, final",
+            "from typing import Any, Generic, Literal, NamedTuple, NotRequired, TypedDict, TypeVar, final",
+            "\nJson = dict[str, Any]  # a request or a reply, or a part of one, as it is on the wire",
             *definitions.sources.values(),
             _EVENT_RECORD + f"Event = ({' | '.join(events)})",
         ]

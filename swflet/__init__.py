@@ -10,8 +10,10 @@ _EXPORTS = {
     "flow.worker.activity_runner": ("ActivityContext", "current_activity"),
     "flow.builtin.fan_out": ("fan_out",),
     "flow.authoring.calls": ("Child",),
-    "flow.client.client": ("AlreadyStarted", "Client"),
-    "flow.builtin.cron": ("Schedule", "ScheduleStatus", "schedule"),
+    "flow.client.client": ("Client",),
+    "flow.client.starting": ("AlreadyStarted",),
+    "flow.client.schedule": ("Schedule", "schedule"),
+    "flow.builtin.cron": ("ScheduleStatus",),
     "flow.authoring.definitions": ("Activity", "Workflow", "activity", "workflow"),
     "flow.failures": ("ActivityFailed", "BadPayload", "Failure", "WorkflowBug", "WorkflowFailed"),
     "flow.client.handle": ("Handle",),
@@ -29,7 +31,7 @@ _EXPORTS = {
     "flow.authoring.messages": ("Query", "Signal"),
     "flow.options": ("Retry",),
     "flow.worker.serverless": ("lambda_handler",),
-    "swf.transport": ("SwfError",),
+    "swf.faults": ("SwfError",),
     "flow.payloads.values": ("Text",),
     "flow.worker.worker": ("Worker",),
 }
@@ -55,13 +57,13 @@ if TYPE_CHECKING:
     from swflet.flow.authoring.primitives import sleep as sleep
     from swflet.flow.authoring.primitives import uuid4 as uuid4
     from swflet.flow.authoring.primitives import wait_until as wait_until
-    from swflet.flow.builtin.cron import Schedule as Schedule
     from swflet.flow.builtin.cron import ScheduleStatus as ScheduleStatus
-    from swflet.flow.builtin.cron import schedule as schedule
     from swflet.flow.builtin.fan_out import fan_out as fan_out
-    from swflet.flow.client.client import AlreadyStarted as AlreadyStarted
     from swflet.flow.client.client import Client as Client
     from swflet.flow.client.handle import Handle as Handle
+    from swflet.flow.client.schedule import Schedule as Schedule
+    from swflet.flow.client.schedule import schedule as schedule
+    from swflet.flow.client.starting import AlreadyStarted as AlreadyStarted
     from swflet.flow.failures import ActivityFailed as ActivityFailed
     from swflet.flow.failures import BadPayload as BadPayload
     from swflet.flow.failures import Failure as Failure
@@ -73,7 +75,7 @@ if TYPE_CHECKING:
     from swflet.flow.worker.activity_runner import current_activity as current_activity
     from swflet.flow.worker.serverless import lambda_handler as lambda_handler
     from swflet.flow.worker.worker import Worker as Worker
-    from swflet.swf.transport import SwfError as SwfError
+    from swflet.swf.faults import SwfError as SwfError
 else:
     _MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
     __all__ = sorted(_MODULES)

@@ -8,11 +8,12 @@ from botocore.auth import SigV4Auth
 from swflet.access.connections import deployment_region, refreshing_credentials
 from swflet.access.endpoint import Endpoint
 from swflet.access.exchange import call
+from swflet.swf.paging import next_request
+from swflet.swf.shapes import Json
 
 if TYPE_CHECKING:
     from boto3 import Session
 
-Json = dict[str, Any]
 TaskKind = Literal["decision", "activity"]
 
 
@@ -38,11 +39,11 @@ class Bindings:
         self._call("UnbindTaskList", taskList={"name": task_list}, taskKind=kind)
 
     def __iter__(self) -> Iterator[Json]:
-        page = self._call("ListTaskListBindings")
-        while "nextPageToken" in page:
+        request: Json | None = {}
+        while request is not None:
+            page = self._call("ListTaskListBindings", **request)
             yield from page["bindings"]
-            page = self._call("ListTaskListBindings", nextPageToken=page["nextPageToken"])
-        yield from page["bindings"]
+            request = next_request(request, page)
 
     def _call(self, operation: str, **members: Any) -> Json:
         signer = SigV4Auth(self._credentials.get_frozen_credentials(), "swf", self._region)

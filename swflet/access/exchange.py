@@ -8,7 +8,7 @@ import json
 import os
 import random
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -22,6 +22,7 @@ from botocore.utils import get_environ_proxies
 from swflet.access.endpoint import Endpoint
 from swflet.access.errors import AccessError
 from swflet.access.keys import Keys
+from swflet.swf.faults import THROTTLED, read_fault
 
 _ATTEMPTS = 4
 _TIMEOUT_SECONDS = (5, 30)  # to connect, and to answer after a cold start
@@ -33,12 +34,7 @@ class _Description(msgspec.Struct):
     region: Annotated[str, msgspec.Meta(pattern=r"\A[a-z]{2,8}(-[a-z]{1,16}){1,3}-[0-9]{1,2}\Z")]
 
 
-class _Fault(msgspec.Struct):
-    type: str = msgspec.field(name="__type")
-    message: str = ""
-
-
-class _PassingError(AccessError):
+class _TransientError(AccessError):
     """Worth another attempt."""
 
 
@@ -73,7 +69,7 @@ def call(
     for attempt in range(_ATTEMPTS - 1):
         try:
             return _call_once(endpoint, operation, members, answer, signer)
-        except _PassingError:
+        except _TransientError:
             time.sleep(random.uniform(0.1, 0.3) * 2**attempt)
     return _call_once(endpoint, operation, members, answer, signer)
 
@@ -83,17 +79,16 @@ def _call_once(
 ) -> _Answer:
     response = _post(endpoint, operation, members, signer)
     status = response.status_code
-    try:
-        if status == 200:
+    if status == 200:
+        with suppress(ValueError):
             return msgspec.json.decode(response.content or b"{}", type=answer)
-        fault = msgspec.json.decode(response.content, type=_Fault)
-        code, message = fault.type.rpartition("#")[2], fault.message
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        code, message = f"HTTP {status}", f"That is not swflet's answer to {operation}. Check the endpoint."
+    code, message = read_fault(status, response.content)
+    if code == f"HTTP {status}":
+        message = f"That is not swflet's answer to {operation}. Check the endpoint."
     if token := members.get("sessionToken"):  # STS quotes the request when a signature is wrong
         message = message.replace(token, "<session token>")
-    passing = status == 429 or status >= 500 or code == "ThrottlingException"
-    raise (_PassingError if passing else AccessError)(f"{endpoint.url} answered {code}: {message}")
+    is_transient = status == 429 or status >= 500 or code == THROTTLED
+    raise (_TransientError if is_transient else AccessError)(f"{endpoint.url} answered {code}: {message}")
 
 
 def _post(endpoint: Endpoint, operation: str, members: dict[str, Any], signer: SigV4Auth | None) -> Any:
@@ -107,4 +102,4 @@ def _post(endpoint: Endpoint, operation: str, members: dict[str, Any], signer: S
         with closing(URLLib3Session(trusted, get_environ_proxies(endpoint.url), _TIMEOUT_SECONDS)) as transport:
             return transport.send(request.prepare())
     except BotoCoreError as error:
-        raise _PassingError(str(error)) from error
+        raise _TransientError(str(error)) from error

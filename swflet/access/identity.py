@@ -1,6 +1,8 @@
 """Finds the source identity: the caller's own AWS credentials, as opposed to the keys that a deployment issues."""
 
 import os
+import re
+from collections.abc import Mapping
 from contextlib import suppress
 
 import boto3
@@ -10,9 +12,9 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from swflet.access.endpoint import Endpoint
 from swflet.access.errors import AccessError
-from swflet.access.profiles import is_swflet_profile
+from swflet.access.keys import ISSUED_KEY_PREFIX
 
-_ISSUED_KEY_PREFIX = "SWFL"
+_OUR_PROCESS = re.compile(r"""\bswflet(\.exe)?['"]?\s+credentials\b""")
 
 
 def source_session(endpoint: Endpoint, profile: str | None = None) -> boto3.Session:
@@ -44,7 +46,7 @@ def source_credentials(session: boto3.Session) -> ReadOnlyCredentials:
             "No AWS credentials were found to prove who you are. Sign in to AWS, or name the profile that has "
             "them with --profile."
         )
-    if frozen.access_key.startswith(_ISSUED_KEY_PREFIX):
+    if frozen.access_key.startswith(ISSUED_KEY_PREFIX):
         raise AccessError("These keys were issued by swflet, and prove nothing to AWS. Use your AWS credentials.")
     return frozen
 
@@ -59,6 +61,10 @@ def session_signing_with(credentials: Credentials) -> botocore.session.Session:
     session = botocore.session.Session()
     session.register_component("credential_provider", CredentialResolver([Provider()]))
     return session
+
+
+def is_swflet_profile(options: Mapping[str, str]) -> bool:
+    return bool(_OUR_PROCESS.search(options.get("credential_process", "")))
 
 
 def _runs_swflet(session: botocore.session.Session) -> bool:

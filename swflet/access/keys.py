@@ -5,6 +5,7 @@ from typing import Annotated
 
 import msgspec
 
+ISSUED_KEY_PREFIX = "SWFL"  # of their ids
 _YEAR_3000 = 32_503_680_000
 
 

@@ -6,7 +6,6 @@ import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 
 from swflet.access import ini
@@ -14,11 +13,11 @@ from swflet.access.connections import deployment_region
 from swflet.access.endpoint import Endpoint
 from swflet.access.errors import AccessError
 from swflet.access.files import aws_config_file, aws_credentials_file, write_atomically
+from swflet.access.identity import is_swflet_profile
 from swflet.access.key_cache import KeyCache
 
 _Sections = dict[str, dict[str, str]]
 _NAME = re.compile(r"[\w@+.-]+", re.ASCII)  # what every SDK reads in a section's header
-_OUR_PROCESS = re.compile(r"""\bswflet(\.exe)?['"]?\s+credentials\b""")
 _CREDENTIAL_OPTION = re.compile(
     r"aws_(access_key_id|secret_access_key|session_token)|role_arn|source_profile|credential_(source|process)"
     r"|web_identity_token_file|sso_\w+|login_session"
@@ -59,10 +58,6 @@ def configure_profile(url: str, name: str = "swflet", source: str | None = None,
     _write(path, text)
     KeyCache(endpoint).clear()  # a new deployment or emulator at an old address does not know the old keys
     return path
-
-
-def is_swflet_profile(options: Mapping[str, str]) -> bool:
-    return bool(_OUR_PROCESS.search(options.get("credential_process", "")))
 
 
 def _check_free(name: str, in_config: dict[str, str], in_credentials_file: dict[str, str]) -> None:

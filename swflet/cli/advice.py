@@ -9,7 +9,7 @@ from swflet.access.errors import AccessError
 from swflet.cli.exits import Exit, Stop
 from swflet.flow.client.client import Client
 from swflet.flow.failures import BadPayload
-from swflet.swf.transport import OUTCOME_UNKNOWN, THROTTLED, UNKNOWN_RESOURCE, UNREACHABLE, SwfError
+from swflet.swf.faults import OUTCOME_UNKNOWN, THROTTLED, UNKNOWN_RESOURCE, UNREACHABLE, SwfError
 
 _SIGN_IN = (Exit.DENIED, "Sign in again, or choose other credentials with --profile.")
 _ASK_FOR_ACCESS = (Exit.DENIED, "Choose other credentials with --profile. `swflet policy` prints what a role needs.")

@@ -13,10 +13,10 @@ from swflet.cli.run_views import print_runs, progress
 from swflet.cli.selection import Selection, described_run
 from swflet.flow.client.client import Client
 from swflet.flow.failures import BadPayload
-from swflet.flow.options import Json
 from swflet.inspection import search
 from swflet.inspection.reading import map_bounded
-from swflet.swf.transport import UNKNOWN_RESOURCE, UNREACHABLE, SwfError
+from swflet.swf.faults import UNKNOWN_RESOURCE, UNREACHABLE, SwfError
+from swflet.swf.shapes import Json
 
 _PREVIEWED = 20
 

@@ -33,7 +33,7 @@ def _endpoint_options(command: _Command) -> _Command:
 @contextmanager
 def _plain_refusals() -> Iterator[None]:
     from swflet.access.policies import InvalidPolicyRequest
-    from swflet.swf.transport import SwfError
+    from swflet.swf.faults import SwfError
 
     try:
         yield

@@ -25,7 +25,7 @@ def domain() -> None:
 async def list_domains(client: "Client", *, deprecated: bool, as_json: bool) -> None:
     """List the domains."""
     status = "DEPRECATED" if deprecated else "REGISTERED"
-    infos = await client.pages("ListDomains", "domainInfos", registrationStatus=status)
+    infos = await client.rows("ListDomains", "domainInfos", registrationStatus=status)
     if as_json:
         print_json(infos)
     elif infos:

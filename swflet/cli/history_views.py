@@ -9,11 +9,11 @@ import click
 from swflet.cli.output import clock_time, printable
 from swflet.flow.client.client import Client
 from swflet.flow.failures import Failure
-from swflet.flow.options import Json
-from swflet.flow.replay.steps import Event
 from swflet.inspection import readable
 from swflet.inspection.pending import CLOSING
 from swflet.inspection.reading import history_pages
+from swflet.swf.events import read_event
+from swflet.swf.shapes import Event, Json
 
 _SUBJECTS = ("activityType", "workflowType", "name", "signalName", "markerName", "timerId")
 _DETAILS = (
@@ -71,7 +71,7 @@ async def print_as_table(client: Client, batches: AsyncIterator[list[Json]], ful
     click.secho(f"{'ID':>5}  {'TIME':<19}  {'EVENT':<34}  DETAILS", bold=True)
     async for events in batches:
         lines = []
-        for event in map(Event.from_wire, events):
+        for event in map(read_event, events):
             attributes = event.attributes
             if named := next((attributes[member] for member in _SUBJECTS if member in attributes), None):
                 subjects[event.id] = named["name"] if isinstance(named, dict) else named

@@ -92,7 +92,7 @@ def replay(
     from swflet.access.errors import AccessError
     from swflet.flow.client.client import Client
     from swflet.flow.replay.decider import Decider
-    from swflet.swf.transport import SwfError
+    from swflet.swf.faults import SwfError
 
     catalogue, report = _load(module), _Report()
 
@@ -145,10 +145,10 @@ def _read(file: str, workflow_id: str | None, run_id: str | None) -> "SavedHisto
 async def _check_open(client: "Client", names: set[str], decider: "Decider", report: _Report) -> None:
     """Types of other names are some other worker's. A known name with an unknown version is reported."""
     from swflet.flow.replay.saved_histories import SavedHistory
-    from swflet.swf.transport import UNKNOWN_RESOURCE, SwfError
+    from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
 
     listing = {"domain": client.domain, "startTimeFilter": {"oldestDate": 0}}
-    runs = await client.pages("ListOpenWorkflowExecutions", "executionInfos", **listing)
+    runs = await client.rows("ListOpenWorkflowExecutions", "executionInfos", **listing)
     if not runs:  # a mistyped domain lists as empty, and must not pass the check
         await client.call("DescribeDomain", name=client.domain)
     for run in runs:
@@ -162,7 +162,7 @@ async def _check_open(client: "Client", names: set[str], decider: "Decider", rep
             report.add(_SKIPPED, f"{subject} (not a workflow of this module)")
             continue
         try:
-            events = await client.pages(
+            events = await client.rows(
                 "GetWorkflowExecutionHistory", "events", domain=client.domain, execution=run["execution"]
             )
         except SwfError as error:

@@ -14,11 +14,11 @@ from swflet.cli.exits import Exit, Stop
 from swflet.cli.output import clock_time, note, print_fields, print_json, print_table, printable
 from swflet.flow.client.client import Client
 from swflet.flow.failures import Failure, WorkflowFailed
-from swflet.flow.options import Json
 from swflet.inspection import diagnosis, readable
 from swflet.inspection.filters import status_of
 from swflet.inspection.runs import edge_event
-from swflet.swf.transport import SwfError
+from swflet.swf.faults import SwfError
+from swflet.swf.shapes import Json
 
 _MAX_FINDINGS, _MAX_CHARACTERS = 10, 2_000
 _WATCH_SECONDS = 10

@@ -13,8 +13,8 @@ from swflet.cli.times import duration, moment
 
 if TYPE_CHECKING:
     from swflet.flow.client.client import Client
-    from swflet.flow.options import Json
     from swflet.inspection.search import Filter
+    from swflet.swf.shapes import Json
 
 STATUSES = ("open", "closed", "completed", "failed", "canceled", "terminated", "continued-as-new", "timed-out")
 _LISTING_PAUSES = (0, 0.5)

@@ -12,7 +12,7 @@ from swflet.cli.times import duration
 
 if TYPE_CHECKING:
     from swflet.flow.client.client import Client
-    from swflet.flow.options import Json
+    from swflet.swf.shapes import Json
 
 _KINDS = ("workflow", "activity")
 _ONLY_FOR = {
@@ -160,7 +160,7 @@ async def undeprecate(client: "Client", *, kind: str, name: str, version: str | 
 
 async def _listed(client: "Client", kind: str, status: str, **members: str) -> list["Json"]:
     operation = f"List{kind.title()}Types"
-    return await client.pages(operation, "typeInfos", domain=client.domain, registrationStatus=status, **members)
+    return await client.rows(operation, "typeInfos", domain=client.domain, registrationStatus=status, **members)
 
 
 def _report(kind: str, named: "Json", status: str, as_json: bool) -> None:

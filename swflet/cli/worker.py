@@ -44,7 +44,7 @@ def worker(
     from swflet.flow.client.client import Client
     from swflet.flow.replay.catalogue import load_module
     from swflet.flow.worker.worker import Worker
-    from swflet.swf.transport import SwfError
+    from swflet.swf.faults import SwfError
 
     try:
         things = [load_module(name) for name in modules]

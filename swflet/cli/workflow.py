@@ -68,7 +68,9 @@ async def start(
     settings = {_MEMBERS[option]: every_setting[_MEMBERS[option]] for option in chosen}
     settings["workflowType"] = await named_type(client, "workflow", name, version)
     workflow_id = str(uuid.uuid4()) if workflow_id is None else checked_name(workflow_id, "a workflow id")
-    execution = {"workflowId": workflow_id, "runId": await client.start_run(workflow_id, settings, payload)}
+    from swflet.flow.client.starting import start_run
+
+    execution = {"workflowId": workflow_id, "runId": await start_run(client, workflow_id, settings, payload)}
     sentence = f"Started {workflow_id} (run {execution['runId']})."
     if wait:
         note(sentence)
@@ -83,7 +85,7 @@ async def start(
 async def wait_for(client: "Client", *, workflow_id: str, run_id: str | None, as_json: bool) -> None:
     """Wait for a run's end, and print its result."""
     from swflet.cli.run_views import print_result
-    from swflet.flow.client.handle import LISTING_PAUSES
+    from swflet.flow.client.starting import LISTING_PAUSES
 
     execution = await named_run(client, workflow_id, run_id, LISTING_PAUSES)
     await print_result(client, execution, as_json)
@@ -168,7 +170,7 @@ async def query(
 
     from swflet.cli.run_views import print_value
     from swflet.flow.authoring.messages import Query
-    from swflet.flow.client.handle import LISTING_PAUSES
+    from swflet.flow.client.starting import LISTING_PAUSES
     from swflet.flow.failures import BadPayload
     from swflet.flow.payloads import values
 

@@ -12,7 +12,7 @@ from swflet.cli.selection import filter_options, run_id_option
 
 if TYPE_CHECKING:
     from swflet.flow.client.client import Client
-    from swflet.flow.options import Json
+    from swflet.swf.shapes import Json
 
 _UNFINISHED = ("failed", "timed-out", "terminated", "canceled")
 

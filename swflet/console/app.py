@@ -13,7 +13,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from swflet.access.errors import AccessError
 from swflet.console.backend import Backend
 from swflet.console.operations import perform
-from swflet.swf.transport import SwfError
+from swflet.swf.faults import SwfError
 
 logger = logging.getLogger("swflet")
 
@@ -67,7 +67,7 @@ class Console:
         except Locked as error:
             return 403, {"code": "Locked", "message": str(error)}
         except SwfError as error:
-            return 502 if error.is_passing else 400, {"code": error.code, "message": error.message}
+            return 502 if error.is_transient else 400, {"code": error.code, "message": error.message}
         except (AccessError, BotoCoreError, ClientError) as error:
             return 502, {"code": "AWS cannot be used", "message": str(error)}
         except (ValueError, RecursionError) as error:

@@ -10,8 +10,9 @@ from swflet import inspection
 from swflet.console import walkthrough
 from swflet.console.backend import Connection
 from swflet.flow.client.client import Client
-from swflet.flow.options import Json
+from swflet.flow.client.starting import start_run
 from swflet.inspection import diagnosis, search
+from swflet.swf.shapes import Json
 
 _PAGE_ROWS = 50
 # No polls and no responses: the console never takes a user's tasks.
@@ -137,7 +138,7 @@ async def _stuck(client: Client, request: _Search) -> Json:
 
 async def _start(client: Client, request: _Start) -> Json:
     workflow_id = request.workflow_id or str(uuid.uuid4())
-    return {"workflowId": workflow_id, "runId": await client.start_run(workflow_id, request.settings, request.input)}
+    return {"workflowId": workflow_id, "runId": await start_run(client, workflow_id, request.settings, request.input)}
 
 
 async def _signal(client: Client, run: _Run) -> Json:

@@ -7,10 +7,10 @@ from collections.abc import Collection
 
 from swflet.demo import conversion
 from swflet.flow.client.client import Client
-from swflet.flow.options import Json
 from swflet.flow.worker.worker import Worker
 from swflet.inspection import search
-from swflet.swf.transport import SwfError
+from swflet.swf.faults import SwfError
+from swflet.swf.shapes import Json
 
 logger = logging.getLogger("swflet")
 

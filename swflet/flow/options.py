@@ -5,11 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from math import ceil
-from typing import Any, Literal, TypedDict
+from typing import Literal, TypedDict
 
-Json = dict[str, Any]
+from swflet.swf.shapes import Json
+
 Duration = float | timedelta
 
+DEFAULT_TASK_LIST = "default"
+# The members of WorkflowExecutionStarted that a later run keeps.
+RUN_SETTINGS = {
+    "taskList",
+    "taskPriority",
+    "tagList",
+    "lambdaRole",
+    "childPolicy",
+    "executionStartToCloseTimeout",
+    "taskStartToCloseTimeout",
+}
 YEAR = 365 * 86_400
 _ACTIVITY_SECONDS, DECISION_SECONDS = 600, 30
 _BARRED = re.compile(r"[/|\x00-\x1f\x7f-\x9f]|\A\s|\s\Z|\Aarn\Z")

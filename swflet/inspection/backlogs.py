@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from swflet.flow.client.client import Client
-from swflet.flow.options import Json
-from swflet.flow.replay.steps import Event
 from swflet.inspection.reading import history_pages, map_bounded
-from swflet.swf.transport import UNKNOWN_RESOURCE, SwfError
+from swflet.swf.events import read_event
+from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
+from swflet.swf.shapes import Json
 
 _RECENT_EVENTS = 100
 _LIST_KINDS = {"DecisionTaskScheduled": "decision", "ActivityTaskScheduled": "activity"}
@@ -59,7 +59,7 @@ async def _of_run(client: Client, execution: Json) -> set[_Named]:
         if error.code != UNKNOWN_RESOURCE:  # it has closed and expired since it was listed
             raise
         return set()
-    scheduled = (Event.from_wire(event) for event in page if event["eventType"] in _LIST_KINDS)
+    scheduled = (read_event(event) for event in page if event["eventType"] in _LIST_KINDS)
     return {(event.attributes["taskList"]["name"], _LIST_KINDS[event.type]) for event in scheduled}
 
 

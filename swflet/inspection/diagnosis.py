@@ -9,12 +9,13 @@ import msgspec
 
 from swflet.flow.client.client import Client
 from swflet.flow.failures import Failure
-from swflet.flow.options import Json
-from swflet.flow.replay.steps import RETRY_TIMER, Event
+from swflet.flow.markers import RETRY_TIMER
 from swflet.inspection.evidence import gather_evidence
 from swflet.inspection.pending import Pending, Setback, Task
 from swflet.inspection.reading import map_bounded
-from swflet.swf.transport import UNKNOWN_RESOURCE, SwfError
+from swflet.swf.events import label_of, read_event
+from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
+from swflet.swf.shapes import Event, Json
 
 PATIENCE_SECONDS = 60  # a long poll's length, so a list that is served at all has been polled by then
 _SILENCE_SECONDS = 900
@@ -62,14 +63,14 @@ def diagnose(
     events: list[Json], now: float, *, heard_at: float = 0, patience: float = PATIENCE_SECONDS
 ) -> list[Finding]:
     """The stuck findings come first, and a closed run has none. `heard_at` is the time of the latest heartbeat."""
-    read = [Event.from_wire(event) for event in events]
+    read = [read_event(event) for event in events]
     pending = Pending(read)
     if pending.is_closed or not read:
         return []
     now = max(now, read[-1].time)  # the service's clock may be ahead
     findings = list(_of_decider(pending))
     for task in pending.tasks.values():
-        if not task.opened.label.startswith(RETRY_TIMER):  # the bug's own back-off
+        if not label_of(task.opened).startswith(RETRY_TIMER):  # the bug's own back-off
             findings.append(_of_task(task, now, heard_at, patience))
     if not pending.tasks and not pending.bug:
         findings.append(_of_idleness(pending, read[-1]))
@@ -147,7 +148,7 @@ def _of_task(task: Task, now: float, heard_at: float, patience: float) -> Findin
         if task.after:
             is_stuck = task.after.in_a_row >= _REPEATED_FAILURES or delay >= patience
             return found(Kind.RETRY_WAITING, _retry_message(task.after, delay - waited), is_stuck)
-        return found(Kind.TIMER, f"The timer {task.opened.label!r} fires in {span(delay - waited)}.")
+        return found(Kind.TIMER, f"The timer {label_of(task.opened)!r} fires in {span(delay - waited)}.")
     if task.kind == "child":
         return found(Kind.CHILD, f"Waiting for the child {task.name!r} with the id {attributes['workflowId']!r}.")
     if task.kind == "lambda":

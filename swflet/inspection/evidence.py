@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from swflet.flow.client.client import Client
-from swflet.flow.options import Json
-from swflet.flow.replay.steps import Event
 from swflet.inspection.pending import CLOSING, FAILURES, OpenCounts, Pending
 from swflet.inspection.reading import history_pages
+from swflet.swf.events import read_event
+from swflet.swf.shapes import Event, Json
 
 _FIRST_LOOK = 100
 _OPEN_COUNTS = {
@@ -31,7 +31,7 @@ async def gather_evidence(client: Client, execution: Json, description: Json | N
         async for page in history_pages(client, execution, reverseOrder=True, maximumPageSize=size):
             events[:0] = reversed(page)
             for event in page:
-                found.add_earlier(Event.from_wire(event))
+                found.add_earlier(read_event(event))
             if not events:
                 continue
             is_whole = events[0]["eventId"] == 1
@@ -40,7 +40,7 @@ async def gather_evidence(client: Client, execution: Json, description: Json | N
             description = description or await client.call(
                 "DescribeWorkflowExecution", domain=client.domain, execution=execution
             )
-            is_in_doubt = is_first_look and _may_go_further_back(list(map(Event.from_wire, events)))
+            is_in_doubt = is_first_look and _may_go_further_back(list(map(read_event, events)))
             if is_whole or (_is_all_that_is_open(found, description) and not is_in_doubt):
                 return Evidence(events, description.get("latestActivityTaskTimestamp", 0))
             if is_first_look:

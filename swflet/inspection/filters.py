@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from swflet.flow.options import Json
+from swflet.swf.shapes import Json
 
 OUTCOMES = ("COMPLETED", "FAILED", "CANCELED", "TERMINATED", "CONTINUED_AS_NEW", "TIMED_OUT")
 STATUSES = ("OPEN", "CLOSED", *OUTCOMES)

@@ -6,9 +6,9 @@ from math import inf
 from operator import itemgetter
 
 from swflet.flow.client.client import Client
-from swflet.flow.options import Json
 from swflet.inspection.filters import Filter, Route
-from swflet.swf.transport import SwfError
+from swflet.swf.faults import SwfError
+from swflet.swf.shapes import Json
 
 PAGE_ROWS = 1_000
 DENIED = ("AccessDeniedException", "OperationNotPermittedFault")

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from swflet.flow.replay.steps import STUCK_MARKER, Event
+from swflet.flow.markers import STUCK_MARKER
+from swflet.swf.events import label_of
+from swflet.swf.shapes import Event
 
 _OPENING = {
     "DecisionTaskScheduled": "decision",
@@ -101,7 +103,7 @@ class Pending:
             self._note_outcome(self.tasks.pop(opener), event)
         elif event.type in CLOSING:
             self.is_closed = True
-        elif event.type == "MarkerRecorded" and event.label == STUCK_MARKER:
+        elif event.type == "MarkerRecorded" and label_of(event) == STUCK_MARKER:
             self.bug, self.bug_since = event, self.bug_since or event.time
         self._note_decision(event)
 

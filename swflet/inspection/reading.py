@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from typing import Any, TypeVar
 
 from swflet.flow.client.client import Client
-from swflet.flow.options import Json
+from swflet.swf.shapes import Json
 
 T = TypeVar("T")
 R = TypeVar("R")

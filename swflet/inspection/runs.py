@@ -6,11 +6,12 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from swflet.flow.client.client import Client
 from swflet.flow.client.resume import KEPT_SETTINGS
+from swflet.flow.client.starting import start_run
 from swflet.flow.failures import BadPayload
-from swflet.flow.options import Json
 from swflet.flow.payloads import carried
-from swflet.flow.replay.steps import Event
 from swflet.inspection.reading import history_pages
+from swflet.swf.events import read_event
+from swflet.swf.shapes import Event, Json
 
 
 async def readable(client: Client, text: str) -> str:
@@ -25,7 +26,7 @@ async def edge_event(client: Client, execution: Json, *, last: bool = False) -> 
     """The run's first event, or its latest."""
     async for events in history_pages(client, execution, maximumPageSize=1, reverseOrder=last):
         if events:
-            return Event.from_wire(events[0])
+            return read_event(events[0])
     raise LookupError(f"The run {execution['runId']!r} has no events.")
 
 
@@ -42,4 +43,4 @@ async def run_again(client: Client, execution: Json, *, workflow_id: str | None 
             text = carried.unwrap(text).input  # or else a resumed run's results would be reused
     settings = {member: value for member, value in started.items() if member in KEPT_SETTINGS}
     workflow_id = workflow_id or execution["workflowId"]
-    return {"workflowId": workflow_id, "runId": await client.start_run(workflow_id, settings, text)}
+    return {"workflowId": workflow_id, "runId": await start_run(client, workflow_id, settings, text)}

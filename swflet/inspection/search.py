@@ -10,10 +10,10 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 
 from swflet.flow.client.client import Client
-from swflet.flow.options import Json
 from swflet.inspection.filters import OUTCOMES, Filter, Route, status_of
 from swflet.inspection.listings import DENIED, PAGE_ROWS, by_best_route, by_route
-from swflet.swf.transport import SwfError
+from swflet.swf.faults import SwfError
+from swflet.swf.shapes import Json
 
 __all__ = ["Count", "Filter", "Page", "count", "executions", "page", "tally"]
 

@@ -1,1 +1,1 @@
-"""The SWF API as a client sees it: its shapes, events, faults and pages, and the transport that calls it."""
+"""The SWF API as a client reads it: its shapes, events, faults and pages. Nothing here does I/O."""

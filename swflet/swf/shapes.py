@@ -3,8 +3,9 @@
 Generated from botocore's model by scripts/generate_shapes.py. Do not edit.
 """
 
-from typing import Generic, Literal, NamedTuple, NotRequired, TypedDict, TypeVar, final
+from typing import Any, Generic, Literal, NamedTuple, NotRequired, TypedDict, TypeVar, final
 
+Json = dict[str, Any]  # a request or a reply, or a part of one, as it is on the wire
 EventType = Literal[
     "WorkflowExecutionStarted",
     "WorkflowExecutionCancelRequested",

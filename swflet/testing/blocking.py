@@ -9,9 +9,10 @@ from typing import Any, Generic, ParamSpec, Self, TypeVar, overload
 
 from swflet.flow.authoring.definitions import Activity, Workflow
 from swflet.flow.authoring.messages import Query, Signal
-from swflet.flow.options import Duration, Json
-from swflet.flow.replay.catalogue import Fakes, Thing
+from swflet.flow.options import Duration
+from swflet.flow.replay.catalogue import Fakes, Servable
 from swflet.flow.worker.worker import Worker
+from swflet.swf.shapes import Json
 from swflet.testing.environment import AsyncRun, AsyncWorkflows
 
 P = ParamSpec("P")
@@ -52,8 +53,10 @@ class Workflows:
         finally:
             future.cancel()  # after Ctrl-C or a test's timeout
 
-    def serve(self, *things: Thing, fakes: Fakes | None = None, task_list: str | None = None, **options: Any) -> Worker:
-        return self.call(self._inner.serve(*things, fakes=fakes, task_list=task_list, **options))
+    def serve(
+        self, *served: Servable, fakes: Fakes | None = None, task_list: str | None = None, **options: Any
+    ) -> Worker:
+        return self.call(self._inner.serve(*served, fakes=fakes, task_list=task_list, **options))
 
     def stop(self, worker: Worker) -> None:
         self.call(self._inner.stop(worker))

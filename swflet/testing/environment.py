@@ -10,9 +10,10 @@ from swflet.flow.authoring.definitions import Activity, Workflow
 from swflet.flow.authoring.messages import Query, Signal
 from swflet.flow.client.client import Client
 from swflet.flow.client.handle import Handle
-from swflet.flow.options import Duration, Json, seconds
-from swflet.flow.replay.catalogue import Fakes, Thing
+from swflet.flow.options import Duration, seconds
+from swflet.flow.replay.catalogue import Fakes, Servable
 from swflet.flow.worker.worker import Worker
+from swflet.swf.shapes import Json
 from swflet.testing.timekeeper import Timekeeper
 
 P = ParamSpec("P")
@@ -54,11 +55,11 @@ class AsyncWorkflows:
             await self.client.__aexit__()
 
     async def serve(
-        self, *things: Thing, fakes: Fakes | None = None, task_list: str | None = None, **options: Any
+        self, *served: Servable, fakes: Fakes | None = None, task_list: str | None = None, **options: Any
     ) -> Worker:
         """Starts a worker, which takes the other options too."""
         options.setdefault("drain_timeout", _DRAIN_SECONDS)
-        worker, stack = Worker(self.client, *things, fakes=fakes, task_list=task_list, **options), AsyncExitStack()
+        worker, stack = Worker(self.client, *served, fakes=fakes, task_list=task_list, **options), AsyncExitStack()
         self._time.workers.append(await stack.enter_async_context(worker))
         self._workers[worker] = stack
         return worker

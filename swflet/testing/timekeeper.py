@@ -9,10 +9,10 @@ from typing import Any
 
 from swflet.flow.client.client import Client
 from swflet.flow.failures import WorkflowBug
-from swflet.flow.options import Json
+from swflet.flow.markers import RETRY_TIMER
 from swflet.flow.replay.decider import Decider
-from swflet.flow.replay.steps import RETRY_TIMER
 from swflet.flow.worker.worker import Worker
+from swflet.swf.shapes import Json
 from swflet.testing.controls import control
 
 _LOOK_ONLY = 0  # an `until` in the past

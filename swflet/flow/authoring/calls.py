@@ -5,18 +5,31 @@ import inspect
 from collections.abc import Callable
 from functools import partial
 from itertools import count
-from typing import TYPE_CHECKING, Any, Generic, Never, TypeVar
+from typing import Any, Generic, Never, TypeVar
 
+from swflet.flow.authoring.specs import ActivitySpec, WorkflowSpec
 from swflet.flow.failures import ActivityFailed, BadPayload, ContinueAsNew, Failure, WorkflowFailed, describe
-from swflet.flow.options import Duration, Json, Retry, activity_settings, checked_name, whole_seconds, workflow_settings
+from swflet.flow.options import (
+    RUN_SETTINGS,
+    Duration,
+    Retry,
+    activity_settings,
+    checked_name,
+    whole_seconds,
+    workflow_settings,
+)
 from swflet.flow.payloads import values
 from swflet.flow.payloads.carried import call_key, place_of
-from swflet.flow.replay.steps import Event
-from swflet.flow.runtime.commands import ACTIVITY, CHILD, LAMBDA, SIGNAL, Command
+from swflet.flow.runtime.commands import ACTIVITY, CHILD, LAMBDA, SIGNAL, Command, is_throttled
 from swflet.flow.runtime.run_state import LocalCall, RunState, current
-
-if TYPE_CHECKING:
-    from swflet.flow.authoring.definitions import Activity, Workflow
+from swflet.swf.events import (
+    members_of,
+)
+from swflet.swf.shapes import (
+    DecisionType,
+    Event,
+    Json,
+)
 
 R = TypeVar("R")
 
@@ -27,7 +40,7 @@ _SUCCESSES = ("Completed", "Signaled", "Started")
 class _Call:
     """A command, and the events that answer it."""
 
-    def __init__(self, decision_type: str, attributes: Json, line: str, id_suffix: str = "") -> None:
+    def __init__(self, decision_type: DecisionType, attributes: Json, line: str, id_suffix: str = "") -> None:
         self._state = state = current()
         self._events: asyncio.Queue[Event] = asyncio.Queue()
         self.last: Event | None = None  # that was taken, even by a wait that was then cancelled
@@ -47,19 +60,19 @@ class _Call:
 
 
 async def _issue(
-    decision_type: str, attributes: Json, line: str, id_suffix: str = "", *, wait_for_cancel: bool = False
+    decision_type: DecisionType, attributes: Json, line: str, id_suffix: str = "", *, wait_for_cancel: bool = False
 ) -> tuple[_Call, Event]:
     for refusals in count():
         call = _Call(decision_type, attributes, line, id_suffix)
         event = await call.next_event(wait_for_cancel=wait_for_cancel)
-        if not event.is_throttled:
+        if not is_throttled(event):
             break
         await asyncio.sleep(min(2**refusals, 60))
     return call, event
 
 
 def _result(event: Event, failure: type[Failure], subject: str) -> str | None:
-    attributes = event.attributes
+    attributes = members_of(event)
     if event.type.endswith(_SUCCESSES):
         result: str | None = attributes.get("result")
         return result
@@ -84,13 +97,12 @@ def _earlier_results(state: RunState, name: str, attributes: Json) -> Any:
     )
 
 
-async def run_activity(activity: "Activity[..., R]", text: str | None, line: str) -> R:
-    result: R = activity.signature.decode_result(await activity_text(activity, text, line))
-    return result
+async def run_activity(activity: ActivitySpec, text: str | None, line: str) -> Any:
+    return activity.parameters.decode_result(await activity_text(activity, text, line))
 
 
-async def activity_text(activity: "Activity[..., Any]", text: str | None, line: str) -> str | None:
-    state, options = current(), activity.chosen
+async def activity_text(activity: ActivitySpec, text: str | None, line: str) -> str | None:
+    state, options = current(), activity.chosen_options
     attributes = _with_input(activity_settings(options, state.task_list) | {"activityType": activity.type}, text)
     # A local activity runs in the decision task, whatever its task list.
     if earlier := _earlier_results(state, activity.name, {"input": text} if options.get("local") else attributes):
@@ -115,7 +127,7 @@ async def activity_text(activity: "Activity[..., Any]", text: str | None, line: 
     raise AssertionError
 
 
-async def _run_locally(activity: "Activity[..., Any]", text: str | None, line: str) -> str | None:
+async def _run_locally(activity: ActivitySpec, text: str | None, line: str) -> str | None:
     state = current()
     outcome: asyncio.Future[Json] = state.loop.create_future()
     key, run = call_key(activity.name, text), partial(_local_outcome, activity, text)
@@ -127,12 +139,12 @@ async def _run_locally(activity: "Activity[..., Any]", text: str | None, line: s
     return result
 
 
-async def _local_outcome(activity: "Activity[..., Any]", text: str | None, stand_in: Callable[..., Any] | None) -> Json:
+async def _local_outcome(activity: ActivitySpec, text: str | None, stand_in: Callable[..., Any] | None) -> Json:
     try:
-        timeout = activity.chosen.get("timeout")
+        timeout = activity.chosen_options.get("timeout")
         async with asyncio.timeout(None if timeout is None else int(whole_seconds(timeout))):
-            result = await call_function(stand_in or activity.function, activity.signature.decode_input(text))
-        return {"result": activity.signature.encode_result(result)}
+            result = await call_function(stand_in or activity.function, activity.parameters.decode_input(text))
+        return {"result": activity.parameters.encode_result(result)}
     except Exception as error:
         return describe(error)
 
@@ -147,9 +159,7 @@ async def call_function(function: Callable[..., Any], arguments: Json) -> Any:
 class Child(Generic[R]):
     """A running child workflow. Cancelling a wait for its result asks the child to cancel, and waits for it."""
 
-    def __init__(
-        self, workflow: "Workflow[..., R]", workflow_id: str, call: _Call | None, result: str | None = None
-    ) -> None:
+    def __init__(self, workflow: WorkflowSpec, workflow_id: str, call: _Call | None, result: str | None = None) -> None:
         self.id = workflow_id
         self._workflow, self._call, self._text = workflow, call, result
         self._one_waiter = asyncio.Lock()
@@ -161,7 +171,7 @@ class Child(Generic[R]):
                 if not last or last.type == "ChildWorkflowExecutionStarted":
                     last = await self._call.next_event(wait_for_cancel=True)
             self._text = _result(last, WorkflowFailed, self._workflow.name)
-        result: R = self._workflow.signature.decode_result(self._text)
+        result: R = self._workflow.parameters.decode_result(self._text)
         return result
 
     def cancel(self) -> None:
@@ -169,8 +179,8 @@ class Child(Generic[R]):
             current().commands.cancel(self._call.command, self._call.command.line)
 
 
-async def start_child(workflow: "Workflow[..., R]", text: str | None, line: str) -> Child[R]:
-    state, options = current(), workflow.chosen
+async def start_child(workflow: WorkflowSpec, text: str | None, line: str) -> Child[Any]:
+    state, options = current(), workflow.chosen_options
     attributes = _with_input(workflow_settings(options, state.task_list) | {"workflowType": workflow.type}, text)
     if "id" in options:
         attributes["workflowId"] = options["id"]
@@ -183,7 +193,7 @@ async def start_child(workflow: "Workflow[..., R]", text: str | None, line: str)
     return Child(workflow, call.command.id, call)
 
 
-async def run_child(workflow: "Workflow[..., R]", text: str | None, line: str) -> R:
+async def run_child(workflow: WorkflowSpec, text: str | None, line: str) -> Any:
     return await (await start_child(workflow, text, line)).result()
 
 
@@ -206,15 +216,16 @@ async def send_signal(workflow_id: str, name: str, text: str | None, line: str) 
     _result(event, WorkflowFailed, f"the signal {name} to {workflow_id}")
 
 
-def continue_as_new(workflow: "Workflow[..., Any]", text: str | None) -> Never:
+def continue_as_new(workflow: WorkflowSpec, text: str | None) -> Never:
     state = current()
     if workflow.name != (running := state.started["workflowType"]["name"]):
         raise ValueError(f"{running} can continue only as itself, not as {workflow.name}.")
     # SWF would take all of these from the type's defaults, so the run's own are passed on, unless others are chosen.
-    members = ["taskList", "taskPriority", "tagList", "lambdaRole", "childPolicy"]
-    members += ["executionStartToCloseTimeout", "taskStartToCloseTimeout"]
-    kept = {member: state.started[member] for member in members if member in state.started}
-    chosen, unchosen = workflow_settings(workflow.chosen, state.task_list), workflow_settings({}, state.task_list)
+    kept = {member: value for member, value in state.started.items() if member in RUN_SETTINGS}
+    chosen, unchosen = (
+        workflow_settings(workflow.chosen_options, state.task_list),
+        workflow_settings({}, state.task_list),
+    )
     changed = {member: value for member, value in chosen.items() if unchosen.get(member) != value}
     state.is_ending = True
     raise ContinueAsNew(kept | changed | {"workflowTypeVersion": workflow.version}, text)

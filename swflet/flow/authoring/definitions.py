@@ -1,111 +1,41 @@
-"""The decorators, and the typed objects that they make."""
+"""The decorators `activity` and `workflow`, and the typed objects that they make."""
 
-import copy
-import inspect
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
-from functools import partial, update_wrapper
-from typing import Any, Generic, Never, ParamSpec, Protocol, Self, TypeVar, Unpack, overload
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
+from typing import Any, Generic, Never, ParamSpec, Protocol, TypeVar, Unpack, overload
 
 from swflet.flow.authoring import calls
 from swflet.flow.authoring.calls import Child
-from swflet.flow.options import (
-    ActivityOptions,
-    Json,
-    WorkflowOptions,
-    activity_settings,
-    checked_name,
-    workflow_settings,
-)
-from swflet.flow.payloads.values import Signature
+from swflet.flow.authoring.specs import ActivitySpec, WorkflowSpec
+from swflet.flow.options import ActivityOptions, WorkflowOptions
 from swflet.flow.runtime.event_loop import calling_line
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
-DEFAULT_TASK_LIST = "default"
 
-
-class _Definition:
-    def __init__(self, function: Callable[..., Any], options: Mapping[str, Any]) -> None:
-        update_wrapper(self, function, updated=())  # type: ignore[arg-type]
-        self.function, self.signature = function, Signature(function)
-        self._configure(options)
-
-    def _configure(self, options: Mapping[str, Any]) -> None:
-        self.name = checked_name(options.get("name", self.function.__name__), "a type's name")
-        self.version = checked_name(options.get("version", "1"), "a version", 64)
-        self.type = {"name": self.name, "version": self.version}
-
-    def _with(self, options: Mapping[str, Any]) -> Self:
-        other = copy.copy(self)
-        other._configure(options)
-        return other
-
-
-def _check_known(options: Mapping[str, Any], known: Any) -> None:
-    if unknown := sorted(options.keys() - known.__optional_keys__):
-        raise TypeError(f"Unknown option {unknown[0]!r}. There are: {', '.join(sorted(known.__optional_keys__))}.")
-
-
-class Activity(_Definition, Generic[P, R]):
-    """Await a call to it in a workflow. `function` is the plain function."""
-
-    chosen: ActivityOptions
-
-    def _configure(self, options: Any) -> None:
-        _check_known(options, ActivityOptions)
-        super()._configure(options)
-        self.chosen = options
-        activity_settings(options, DEFAULT_TASK_LIST)  # so that a bad option fails where it is written
-
-    def options(self, **options: Unpack[ActivityOptions]) -> Self:
-        return self._with(self.chosen | options)
+class Activity(ActivitySpec, Generic[P, R]):
+    """A function that workers run for workflows. `@swflet.activity` makes one, and `function` is the plain function."""
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Coroutine[Any, Any, R]:
-        return calls.run_activity(self, self.signature.encode_input(*args, **kwargs), calling_line())
-
-    def registration(self, task_list: str) -> Json:
-        """With defaults, for deciders that are written in another language."""
-        settings = activity_settings(self.chosen, task_list)
-        return self.type | {
-            f"defaultTask{member[0].upper()}{member[1:]}".replace("TaskTask", "Task"): value
-            for member, value in settings.items()
-        }
+        """Runs the activity from a workflow, with its retries. Awaiting it gives the result, or `ActivityFailed`."""
+        return calls.run_activity(self, self.parameters.encode_input(*args, **kwargs), calling_line())
 
 
-class Workflow(_Definition, Generic[P, R]):
-    """Start it with a client. In another workflow, await a call to it to run it as a child."""
-
-    chosen: WorkflowOptions
-
-    def _configure(self, options: Any) -> None:
-        if not inspect.iscoroutinefunction(self.function):
-            raise TypeError(f"The workflow {self.function.__name__} must be an `async def`.")
-        _check_known(options, WorkflowOptions)
-        super()._configure(options)
-        self.chosen = options
-        workflow_settings(options, DEFAULT_TASK_LIST)
-        if "id" in options:
-            checked_name(options["id"], "a workflow id")
-
-    def options(self, **options: Unpack[WorkflowOptions]) -> Self:
-        return self._with(self.chosen | options)
+class Workflow(WorkflowSpec, Generic[P, R]):
+    """An async function whose progress SWF keeps. `@swflet.workflow` makes one, and a `Client` starts it."""
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Coroutine[Any, Any, R]:
-        return calls.run_child(self, self.signature.encode_input(*args, **kwargs), calling_line())
+        """Runs it as a child of the calling workflow. Awaiting it gives the result, or `WorkflowFailed`."""
+        return calls.run_child(self, self.parameters.encode_input(*args, **kwargs), calling_line())
 
     def start(self, *args: P.args, **kwargs: P.kwargs) -> Coroutine[Any, Any, Child[R]]:
-        """Starts it as a child, and returns once it is running."""
-        return calls.start_child(self, self.signature.encode_input(*args, **kwargs), calling_line())
+        """Starts it as a child of the calling workflow, with these arguments, and returns once it is running."""
+        return calls.start_child(self, self.parameters.encode_input(*args, **kwargs), calling_line())
 
     def continue_as_new(self, *args: P.args, **kwargs: P.kwargs) -> Never:
-        """Ends this run, and starts the same workflow id afresh. Signals that were not received go along."""
-        calls.continue_as_new(self, self.signature.encode_input(*args, **kwargs))
-
-    def registration(self, task_list: str) -> Json:
-        settings = workflow_settings(self.chosen, task_list)
-        defaults = {f"default{member[0].upper()}{member[1:]}": value for member, value in settings.items()}
-        return self.type | {member: value for member, value in defaults.items() if member != "defaultTagList"}
+        """Ends this run, and starts the same workflow id afresh with these arguments. Unread signals go along."""
+        calls.continue_as_new(self, self.parameters.encode_input(*args, **kwargs))
 
 
 class _ActivityDecorator(Protocol):
@@ -126,7 +56,21 @@ def activity(function: Callable[P, R], /) -> Activity[P, R]: ...
 @overload
 def activity(**options: Unpack[ActivityOptions]) -> _ActivityDecorator: ...
 def activity(function: Any = None, /, **options: Any) -> Any:
-    """Makes a function, sync or async, an activity."""
+    """Makes a function, sync or async, an activity. Durations are seconds or a `timedelta`.
+
+    Args:
+        function: The function, when the decorator is used without options.
+        name: The SWF type's name, by default the function's.
+        version: The SWF type's version, by default "1".
+        task_list: Where its tasks go, by default the calling workflow's list.
+        priority: Tasks with a higher one are handed out first.
+        timeout: How long one attempt may take, by default ten minutes.
+        queue_timeout: How long a task may wait for a worker, by default without end.
+        heartbeat_timeout: How long the worker may be silent. The worker then heartbeats by itself.
+        retry: A `Retry`, by default three attempts.
+        local: Run it inside the decision task, which suits short work that is safe to repeat.
+        wait_for_cancel: A cancelled call waits until the activity has ended.
+    """
     return Activity(function, options) if function else partial(Activity, options=options)
 
 
@@ -135,5 +79,19 @@ def workflow(function: Callable[P, Awaitable[R]], /) -> Workflow[P, R]: ...
 @overload
 def workflow(**options: Unpack[WorkflowOptions]) -> _WorkflowDecorator: ...
 def workflow(function: Any = None, /, **options: Any) -> Any:
-    """Makes an async function a workflow. It is run again to rebuild its state, so it must be deterministic."""
+    """Makes an async function a workflow. It is run again to rebuild its state, so it must be deterministic.
+
+    Args:
+        function: The function, when the decorator is used without options.
+        name: The SWF type's name, by default the function's.
+        version: The SWF type's version, by default "1".
+        task_list: Where its decision tasks go, by default the client's or the parent's list.
+        priority: Tasks with a higher one are handed out first.
+        id: The workflow id, by default a new one. Only one run with an id is open at a time.
+        timeout: How long the run may take, in seconds or as a `timedelta`, by default 365 days.
+        decision_timeout: How long one decision task may take, by default 30 seconds.
+        tags: Up to five, by which runs can be listed.
+        child_policy: What becomes of its children if it is terminated or times out, by default "TERMINATE".
+        lambda_role: The IAM role under which `run_lambda` invokes functions.
+    """
     return Workflow(function, options) if function else partial(Workflow, options=options)

@@ -10,8 +10,8 @@ from typing import Any, TypeVar, overload
 from uuid import UUID
 
 from swflet.flow.authoring import calls
+from swflet.flow.markers import PATCH_MARKER
 from swflet.flow.options import Duration, checked_name, seconds
-from swflet.flow.replay.steps import PATCH_MARKER
 from swflet.flow.runtime.event_loop import WorkflowLoop, calling_line
 from swflet.flow.runtime.run_state import current
 

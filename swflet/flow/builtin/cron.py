@@ -1,33 +1,28 @@
 """Cron schedules. Each is a workflow that starts its target as a child, and continues as new from time to time."""
 
 import asyncio
-from collections.abc import Coroutine
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVarTuple, get_args
+from datetime import datetime, timedelta
+from typing import Literal
 
 from swflet.flow.authoring import calls
 from swflet.flow.authoring.calls import Child
-from swflet.flow.authoring.definitions import Workflow, activity, workflow
+from swflet.flow.authoring.definitions import activity, workflow
 from swflet.flow.authoring.messages import Query, Signal
 from swflet.flow.authoring.primitives import info, logger, now, wait_until
+from swflet.flow.authoring.specs import WorkflowSpec
 from swflet.flow.builtin import cron_times
 from swflet.flow.failures import WorkflowFailed
-from swflet.flow.options import YEAR, Duration, Retry, WorkflowOptions, checked_name, seconds
+from swflet.flow.options import YEAR, Retry, WorkflowOptions, seconds
 
-if TYPE_CHECKING:
-    from swflet.flow.client.client import Client
-
-Arguments = TypeVarTuple("Arguments")
 Overlap = Literal["skip", "buffer", "allow", "cancel", "terminate"]
 
-_MAX_EVENTS, _LONGEST_RUN = 2_000, timedelta(days=30)  # then it continues as new
-_MIN_CATCH_UP_SECONDS = 10  # even a firing that is on time is a little late
+_MAX_EVENTS, _MAX_RUN_TIME = 2_000, timedelta(days=30)  # then it continues as new
 _TIME_IN_ID = "%Y%m%dT%H%M%SZ"
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Plan:
+class Plan:
     cron: str
     timezone: str
     overlap: Overlap
@@ -49,8 +44,8 @@ class ScheduleStatus:
 
 
 # One signal for all three orders, since only signals of one name keep their order.
-_ORDER = Signal("swflet.schedule", str)
-_STATUS = Query("swflet.schedule", ScheduleStatus)
+ORDER = Signal("swflet.schedule", str)
+STATUS = Query("swflet.schedule", ScheduleStatus)
 
 
 @activity(name="swflet.cron", local=True, retry=Retry(attempts=None))
@@ -59,44 +54,40 @@ async def _look_up(cron: str, timezone: str, moment: datetime) -> tuple[datetime
     return cron_times.last_by(cron, timezone, moment), cron_times.first_after(cron, timezone, moment)
 
 
-async def _elsewhere() -> None:
-    """A schedule knows its target only by name."""
-
-
 @workflow(name="swflet.schedule", child_policy="ABANDON")
-async def scheduler(plan: _Plan, status: ScheduleStatus) -> None:
+async def scheduler(plan: Plan, status: ScheduleStatus) -> None:
     await _Scheduler(plan, status).run()
 
 
 class _Scheduler:
-    def __init__(self, plan: _Plan, status: ScheduleStatus) -> None:
+    def __init__(self, plan: Plan, status: ScheduleStatus) -> None:
         self._plan, self._status = plan, status
         self._orders: list[str] = []
         self._running: Child[None] | None = None
         self._watcher: asyncio.Task[None] | None = None
-        self._renew_at = now() + _LONGEST_RUN
+        self._renew_at = now() + _MAX_RUN_TIME
 
     async def run(self) -> None:
         status = self._status
-        _ORDER.on(self._orders.append)
-        _STATUS.answer(lambda: replace(status, next_time=None) if status.paused else status)
+        ORDER.on(self._orders.append)
+        STATUS.answer(lambda: replace(status, next_time=None) if status.paused else status)
         while True:
             while self._orders:
-                self._obey(self._orders.pop(0))
+                self._apply_order(self._orders.pop(0))
             if status.next_time is None or status.next_time <= now():
                 await self._tick(status.next_time)
-            elif self._is_worn and not self._running:  # the next run would not hear of this one's child
+            elif self._should_continue_as_new and not self._running:  # the next run would not hear of this one's child
                 scheduler.continue_as_new(self._plan, status)
             elif status.waiting and not self._running:
                 await self._start(status.waiting.pop(0), status.next_time)
             else:
-                await self._rest(status.next_time)
+                await self._wait_for_work(status.next_time)
 
     @property
-    def _is_worn(self) -> bool:
+    def _should_continue_as_new(self) -> bool:
         return info().history_length >= _MAX_EVENTS or now() >= self._renew_at
 
-    def _obey(self, order: str) -> None:
+    def _apply_order(self, order: str) -> None:
         status = self._status
         if order == "pause":
             status.paused = True
@@ -136,7 +127,7 @@ class _Scheduler:
         if plan.overlap == "terminate":  # no decision terminates another run, but its own timeout does
             options["timeout"] = min(seconds(options.get("timeout", YEAR)), (next_time - now()).total_seconds())
         try:
-            child = await calls.start_child(Workflow[[], None](_elsewhere, options), plan.input, "a schedule")
+            child = await calls.start_child(WorkflowSpec.named(options), plan.input, "a schedule")
         except WorkflowFailed as failure:
             return self._note_failure(workflow_id, failure)
         status.started, status.last_id = status.started + 1, workflow_id
@@ -155,9 +146,9 @@ class _Scheduler:
         self._status.last_failure = f"{workflow_id}: {failure}"[:1_000]
         logger.warning("The scheduled run %s", self._status.last_failure)
 
-    async def _rest(self, next_time: datetime) -> None:
+    async def _wait_for_work(self, next_time: datetime) -> None:
         def has_work() -> bool:
-            return bool(self._orders or (not self._running and (self._status.waiting or self._is_worn)))
+            return bool(self._orders or (not self._running and (self._status.waiting or self._should_continue_as_new)))
 
         if info().history_length < 2 * _MAX_EVENTS:
             wake_at = next_time if self._running else min(next_time, self._renew_at)
@@ -167,66 +158,3 @@ class _Scheduler:
         await wait_until(has_work)
         if self._plan.overlap == "skip":
             self._status.next_time = None
-
-
-class Schedule:
-    """A running schedule. `Schedule(client, id)` reaches one that was made elsewhere."""
-
-    def __init__(self, client: "Client", id: str) -> None:
-        self.id, self._handle = id, client.handle(id)
-
-    async def pause(self) -> None:
-        await self._handle.signal(_ORDER, "pause")
-
-    async def resume(self) -> None:
-        await self._handle.signal(_ORDER, "resume")
-
-    async def trigger(self) -> None:
-        """Fires now, under the overlap policy, even while it is paused."""
-        await self._handle.signal(_ORDER, "trigger")
-
-    async def status(self) -> ScheduleStatus:
-        return await self._handle.query(_STATUS)
-
-    async def delete(self) -> None:
-        """Needs no worker, and frees the id at once. Runs that it has started go on."""
-        await self._handle.terminate()
-
-
-class _Target(Protocol[*Arguments]):
-    """A Workflow, in the one form whose arguments a type checker can follow when keywords come after them."""
-
-    def __call__(self, *args: *Arguments) -> Coroutine[Any, Any, object]: ...
-
-
-async def schedule(
-    client: "Client",
-    workflow: _Target[*Arguments],
-    *args: *Arguments,
-    cron: str,
-    timezone: str = "UTC",
-    overlap: Overlap = "skip",
-    catch_up: Duration = timedelta(days=1),
-    id: str | None = None,
-    task_list: str | None = None,
-) -> Schedule:
-    """Runs the workflow at each time of `cron`, under the id `<id>-<that time in UTC>`.
-
-    `overlap` says what a firing does while the last run is open: it is skipped, waits (one at most), starts anyway,
-    or cancels that run and waits for it. With "terminate" each run times out at the next firing.
-    After an outage the latest missed firing is made up for, if it is no older than `catch_up`.
-    `task_list` is the schedule's own, by default the workflow's. Any swflet worker can serve it.
-    """
-    if not isinstance(workflow, Workflow):
-        raise TypeError(f"Only a function with @swflet.workflow can be scheduled, not {workflow!r}.")
-    if overlap not in get_args(Overlap):
-        raise ValueError(f"overlap must be one of {', '.join(get_args(Overlap))}, not {overlap!r}.")
-    if not _MIN_CATCH_UP_SECONDS <= seconds(catch_up) <= YEAR:
-        raise ValueError(f"catch_up must be from {_MIN_CATCH_UP_SECONDS} seconds to a year, not {catch_up}.")
-    cron_times.first_after(cron, timezone, datetime.now(UTC))
-    id = checked_name(f"{workflow.name}-schedule" if id is None else id, "a schedule's id", 220)
-    target: WorkflowOptions = {"task_list": client.task_list, **workflow.chosen, "name": workflow.name}
-    text = workflow.signature.encode_input(*args)
-    plan = _Plan(cron=cron, timezone=timezone, overlap=overlap, catch_up=seconds(catch_up), target=target, input=text)
-    await client.start(scheduler.options(id=id, task_list=task_list or target["task_list"]), plan, ScheduleStatus())
-    return Schedule(client, id)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from swflet.flow.authoring import calls
 from swflet.flow.authoring.definitions import Activity, workflow
+from swflet.flow.authoring.specs import ActivitySpec
 from swflet.flow.failures import ActivityFailed, WorkflowFailed
 from swflet.flow.options import ActivityOptions
 from swflet.flow.runtime.event_loop import calling_line
@@ -16,33 +17,29 @@ R = TypeVar("R")
 _MAX_IN_OWN_RUN, _BATCH_SIZE = 1_000, 500
 
 
-def _elsewhere() -> None:
-    """A batch knows its activity only by name."""
-
-
 @workflow(name="swflet.batch")
 async def batch(options: ActivityOptions, inputs: list[str | None]) -> list[str | None]:
-    activity = Activity[[], None](_elsewhere, options)
+    activity = ActivitySpec.named(options)
     return await _all(lambda text: calls.activity_text(activity, text, "a batch"), inputs)
 
 
 def fan_out(activity: Activity[[T], R], items: Iterable[T]) -> Coroutine[Any, Any, list[R]]:
     """Runs the activity on each item, and returns the results in order. The first failure cancels the rest."""
-    return _fan_out(activity, [activity.signature.encode_input(item) for item in items], calling_line())
+    return _fan_out(activity, [activity.parameters.encode_input(item) for item in items], calling_line())
 
 
 async def _fan_out(activity: Activity[..., R], inputs: list[str | None], line: str) -> list[R]:
-    if len(inputs) <= _MAX_IN_OWN_RUN or activity.chosen.get("local"):
+    if len(inputs) <= _MAX_IN_OWN_RUN or activity.chosen_options.get("local"):
         return await _all(lambda text: calls.run_activity(activity, text, line), inputs)
-    options: ActivityOptions = {**activity.chosen, "name": activity.name}
+    options: ActivityOptions = {**activity.chosen_options, "name": activity.name}
     shares = [inputs[offset : offset + _BATCH_SIZE] for offset in range(0, len(inputs), _BATCH_SIZE)]
     try:
         results = await _all(
-            lambda share: calls.run_child(batch, batch.signature.encode_input(options, share), line), shares
+            lambda share: calls.run_child(batch, batch.parameters.encode_input(options, share), line), shares
         )
     except WorkflowFailed as failed:
         raise ActivityFailed(failed.message, reason=failed.reason, trace=failed.trace) from None
-    return [activity.signature.decode_result(text) for share in results for text in share]
+    return [activity.parameters.decode_result(text) for share in results for text in share]
 
 
 async def _all(call: Callable[[T], Coroutine[Any, Any, R]], items: list[T]) -> list[R]:

@@ -2,42 +2,33 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+from typing import Any, Generic, TypeVar, overload
 
 from swflet.flow.authoring.definitions import Activity, Workflow
 from swflet.flow.authoring.messages import Query, Signal
+from swflet.flow.client.connection import Connection
 from swflet.flow.client.resume import KEPT_SETTINGS, RESUMABLE, salvage
+from swflet.flow.client.starting import LISTING_PAUSES, listed_runs, start_run
 from swflet.flow.failures import BadPayload, WorkflowFailed, storable
-from swflet.flow.options import Json
 from swflet.flow.payloads import carried, values
-from swflet.flow.replay.steps import CLOSES, Event
-from swflet.swf.transport import UNKNOWN_RESOURCE, SwfError
-
-if TYPE_CHECKING:
-    from swflet.flow.client.client import Client
+from swflet.swf.events import (
+    CLOSE_STATUSES,
+    cause_of,
+    members_of,
+    read_events,
+)
+from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
+from swflet.swf.shapes import (
+    Event,
+    Json,
+)
 
 R = TypeVar("R")
 T = TypeVar("T")
 
-LISTING_PAUSES = (0, 0.5, 1, 2)  # SWF's lists may lag
-_CONTINUED = "WorkflowExecutionContinuedAsNew"
-_ENDINGS = {*CLOSES, *RESUMABLE}
 _SIGNAL_PATIENCE_SECONDS = 2
-
-
-async def listed_runs(client: "Client", workflow_id: str, since: float = 0) -> AsyncIterator[Json]:
-    """The open run, and then the closed ones from the latest."""
-    for operation in ("ListOpenWorkflowExecutions", "ListClosedWorkflowExecutions"):
-        request: Json = {"startTimeFilter": {"oldestDate": since}, "executionFilter": {"workflowId": workflow_id}}
-        while True:
-            page = await client.call(operation, domain=client.domain, maximumPageSize=20, **request)
-            for info in page["executionInfos"]:
-                yield info["execution"]
-            if not page.get("nextPageToken"):
-                break
-            request["nextPageToken"] = page["nextPageToken"]
 
 
 def _pause(began: float, shortest: float) -> float:
@@ -51,7 +42,7 @@ class Handle(Generic[R]):
     Where no run was named, `run_id` is None until it is first needed.
     """
 
-    def __init__(self, client: "Client", id: str, run_id: str | None, workflow: Workflow[..., R] | None) -> None:
+    def __init__(self, client: Connection, id: str, run_id: str | None, workflow: Workflow[..., R] | None) -> None:
         self.id, self.run_id = id, run_id
         self._client, self._workflow = client, workflow
         self._continued_as: str | None = None
@@ -62,7 +53,7 @@ class Handle(Generic[R]):
 
     async def result(self) -> R:
         """Waits for the end. Raises WorkflowFailed if the workflow failed, timed out, or was cancelled or ended."""
-        return await self._result(look_first=True)
+        return await self._result(check_first=True)
 
     @overload
     async def signal(self, signal: Signal[None]) -> None: ...
@@ -110,61 +101,65 @@ class Handle(Generic[R]):
         return await self._client.call("DescribeWorkflowExecution", **self._address(await self._first_run()))
 
     async def history(self) -> list[Json]:
-        return await self._events(await self._first_run())
+        return await self._client.history(self._execution(await self._first_run()))
 
     async def resume(self, *, redo: Iterable[Activity[..., Any] | Workflow[..., Any] | str] = ()) -> "Handle[R]":
         """Runs a workflow that did not complete again, and reuses what succeeded, but for the calls to `redo`.
 
         A result is reused for a call with the same name, input, task list and chosen id. Timers run again.
         """
-        while (last := await self._last_event(run_id := await self._latest_run())).type == _CONTINUED:
+        while (
+            last := await self._last_event(run_id := await self._latest_run())
+        ).type == "WorkflowExecutionContinuedAsNew":
             pass
         if last.type not in RESUMABLE:
-            state = "has completed" if last.type in _ENDINGS else "is still open"
+            state = "has completed" if last.type in CLOSE_STATUSES else "is still open"
             raise ValueError(f"The workflow {self.id!r} {state}, so it cannot be resumed.")
-        events = [Event.from_wire(event) for event in await self._events(run_id)]
+        events = read_events(await self._client.history(self._execution(run_id)))
         names = [redo] if isinstance(redo, str) else [item if isinstance(item, str) else item.name for item in redo]
         text = carried.wrap(await salvage(events, run_id, self._client.payloads, names))
         settings = {member: value for member, value in events[0].attributes.items() if member in KEPT_SETTINGS}
-        return Handle(self._client, self.id, await self._client.start_run(self.id, settings, text), self._workflow)
+        return Handle(self._client, self.id, await start_run(self._client, self.id, settings, text), self._workflow)
 
-    async def _result(self, *, look_first: bool) -> R:
+    async def _result(self, *, check_first: bool) -> R:
         began = time.monotonic()
-        while (last := await self._ending(await self._latest_run(), began, look_first)).type == _CONTINUED:
-            look_first = True
+        while (
+            last := await self._ending(await self._latest_run(), began, check_first)
+        ).type == "WorkflowExecutionContinuedAsNew":
+            check_first = True
         if last.type != "WorkflowExecutionCompleted":
             raise self._failure(last)
         text = last.attributes.get("result")
         text = text and await self._client.payloads.unpack(text)
         result: Any = text  # another language's workflow need not return JSON
         if self._workflow:
-            result = self._workflow.signature.decode_result(text)
+            result = self._workflow.parameters.decode_result(text)
         else:
             with suppress(BadPayload):
                 result = values.decode(text)
         typed: R = result
         return typed
 
-    async def _ending(self, run_id: str, began: float, look_first: bool) -> Event:
+    async def _ending(self, run_id: str, began: float, check_first: bool) -> Event:
         with self._client.watching(run_id) as closed:
             while True:
-                if look_first and (last := await self._last_event(run_id)).type in _ENDINGS:
+                if check_first and (last := await self._last_event(run_id)).type in CLOSE_STATUSES:
                     return last
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_pause(began, 0.5 if self._client.local_deciders else 0.02)):
                         await closed.wait()
                 closed.clear()
-                look_first = True
+                check_first = True
 
     def _failure(self, last: Event) -> WorkflowFailed:
         match last.type:
             case "WorkflowExecutionFailed":
-                return WorkflowFailed.from_event(last.attributes)
+                return WorkflowFailed.from_event(members_of(last))
             case "WorkflowExecutionTimedOut":
                 return WorkflowFailed(f"{self.id} timed out", reason=last.attributes["timeoutType"], retryable=True)
             case "WorkflowExecutionCanceled":
                 return WorkflowFailed(f"{self.id} was canceled", reason="CANCELED")
-        why = last.attributes.get("reason") or last.attributes.get("cause")
+        why = members_of(last).get("reason") or cause_of(last)
         return WorkflowFailed(f"{self.id} was terminated" + (f": {why}" if why else ""), reason="TERMINATED")
 
     async def _tell(self, operation: str, **members: Any) -> None:
@@ -176,7 +171,7 @@ class Handle(Generic[R]):
             except SwfError as error:
                 if error.code != UNKNOWN_RESOURCE:
                     raise
-                if run_id and (await self._last_event(run_id)).type == _CONTINUED:
+                if run_id and (await self._last_event(run_id)).type == "WorkflowExecutionContinuedAsNew":
                     continue
                 if not error.maybe_applied:  # or else it was the first attempt that closed the run
                     raise
@@ -184,20 +179,16 @@ class Handle(Generic[R]):
 
     async def _has_unseen_signal(self) -> bool:
         """Read from the history, since a decision task that has started is not among the open counts."""
-        request = self._address(await self._latest_run()) | {"reverseOrder": True, "maximumPageSize": 50}
-        seen_to = 0
-        while True:
-            page = await self._client.call("GetWorkflowExecutionHistory", **request)
-            for event in map(Event.from_wire, page["events"]):
-                if event.id <= seen_to or event.type in _ENDINGS:
+        execution, seen_to = self._execution(await self._latest_run()), 0
+        async for page in self._client.history_pages(execution, reverseOrder=True, maximumPageSize=50):
+            for event in read_events(page):
+                if event.id <= seen_to or event.type in CLOSE_STATUSES:
                     return False
                 if event.type == "WorkflowExecutionSignaled":
                     return True
                 if event.type == "DecisionTaskCompleted":
                     seen_to = max(seen_to, event.attributes["startedEventId"])
-            if not page.get("nextPageToken"):
-                return False
-            request["nextPageToken"] = page["nextPageToken"]
+        return False
 
     async def _context(self) -> tuple[Json, Json]:
         while True:
@@ -214,19 +205,10 @@ class Handle(Generic[R]):
 
     async def _last_event(self, run_id: str) -> Event:
         """Moves on to the next run, if this event names one."""
-        request = self._address(run_id) | {"reverseOrder": True, "maximumPageSize": 1}
-        page = await self._client.call("GetWorkflowExecutionHistory", **request)
-        while not page["events"]:
-            page = await self._client.call(
-                "GetWorkflowExecutionHistory", **request, nextPageToken=page["nextPageToken"]
-            )
-        last = Event.from_wire(page["events"][0])
-        if last.type == _CONTINUED:
+        last = await self._client.edge_event(self._execution(run_id), last=True)
+        if last.type == "WorkflowExecutionContinuedAsNew":
             self._continued_as = last.attributes["newExecutionRunId"]
         return last
-
-    async def _events(self, run_id: str) -> list[Json]:
-        return await self._client.pages("GetWorkflowExecutionHistory", "events", **self._address(run_id))
 
     async def _latest_run(self) -> str:
         return self._continued_as or await self._first_run()
@@ -242,4 +224,7 @@ class Handle(Generic[R]):
         raise SwfError(UNKNOWN_RESOURCE, f"There is no workflow {self.id!r} in the domain {self._client.domain!r}.")
 
     def _address(self, run_id: str) -> Json:
-        return {"domain": self._client.domain, "execution": {"workflowId": self.id, "runId": run_id}}
+        return {"domain": self._client.domain, "execution": self._execution(run_id)}
+
+    def _execution(self, run_id: str) -> Json:
+        return {"workflowId": self.id, "runId": run_id}

@@ -3,14 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from swflet.flow.authoring.definitions import Activity, Workflow
-from swflet.flow.options import Json
-from swflet.swf.transport import UNKNOWN_RESOURCE, SwfError
-
-if TYPE_CHECKING:
-    from swflet.flow.client.client import Client
+from swflet.flow.client.connection import Connection
+from swflet.swf.faults import DENIED, UNKNOWN_RESOURCE, SwfError
+from swflet.swf.shapes import Json
 
 logger = logging.getLogger("swflet")
 
@@ -19,10 +17,9 @@ Definition = Workflow[..., Any] | Activity[..., Any]
 _RETENTION_DAYS = "30"
 _AT_ONCE = 4
 _EXISTS = ("DomainAlreadyExistsFault", "TypeAlreadyExistsFault")
-_DENIED = ("AccessDeniedException", "OperationNotPermittedFault")
 
 
-async def register(client: "Client", definitions: Iterable[Definition], task_list: str) -> None:
+async def register(client: Connection, definitions: Iterable[Definition], task_list: str) -> None:
     """A denial is no error: least-privilege roles leave registration to an administrator."""
     waiting, denied = list(definitions), list[str]()
 
@@ -31,7 +28,7 @@ async def register(client: "Client", definitions: Iterable[Definition], task_lis
             await client.call(operation, **members)
         except SwfError as error:
             # An unknown domain is then the result of the first denial.
-            if error.code in _DENIED or (denied and error.code == UNKNOWN_RESOURCE):
+            if error.code in DENIED or (denied and error.code == UNKNOWN_RESOURCE):
                 denied.append(members["name"])
             elif error.code not in _EXISTS:
                 raise

@@ -2,29 +2,28 @@
 
 from collections.abc import Sequence
 
+from swflet.flow.markers import LOCAL_MARKER
+from swflet.flow.options import RUN_SETTINGS
 from swflet.flow.payloads import values
 from swflet.flow.payloads.carried import Carried, call_key, place_of, unwrap
 from swflet.flow.payloads.packing import Payloads
-from swflet.flow.replay.steps import LOCAL_MARKER, Event
+from swflet.swf.events import (
+    callee_name,
+    label_of,
+    members_of,
+    opener_id,
+)
+from swflet.swf.shapes import Event
 
 RESUMABLE = {f"WorkflowExecution{how}" for how in ("Failed", "TimedOut", "Terminated", "Canceled")}
-KEPT_SETTINGS = {
-    "workflowType",
-    "taskList",
-    "taskPriority",
-    "tagList",
-    "lambdaRole",
-    "childPolicy",
-    "executionStartToCloseTimeout",
-    "taskStartToCloseTimeout",
-}
+KEPT_SETTINGS = {"workflowType", *RUN_SETTINGS}
 _SUCCESSES = ("ActivityTaskCompleted", "LambdaFunctionCompleted", "ChildWorkflowExecutionCompleted")
 _NAME_DIGITS = 8  # a call's key begins with a digest of the name alone
 
 
 async def salvage(events: list[Event], run_id: str, payloads: Payloads, redo: Sequence[str]) -> Carried:
     async def text_of(event: Event, member: str) -> str | None:
-        text: str | None = event.attributes.get(member)
+        text: str | None = members_of(event).get(member)
         return text and await payloads.unpack(text)
 
     inherited = unwrap(await text_of(events[0], "input"))
@@ -33,12 +32,11 @@ async def salvage(events: list[Event], run_id: str, payloads: Payloads, redo: Se
         if event.type == "WorkflowExecutionSignaled":
             signals.append((event.attributes["signalName"], await text_of(event, "input")))
         elif event.type in _SUCCESSES:
-            issue = events[(event.attributes.get("scheduledEventId") or event.attributes["initiatedEventId"]) - 1]
-            named = issue.attributes.get("activityType") or issue.attributes.get("workflowType") or issue.attributes
-            place = place_of(issue.attributes, events[0].attributes["taskList"]["name"], run_id)
-            key = call_key(named["name"], await text_of(issue, "input"), place)
+            issue = events[opener_id(event) - 1]
+            place = place_of(members_of(issue), members_of(events[0])["taskList"]["name"], run_id)
+            key = call_key(callee_name(members_of(issue)), await text_of(issue, "input"), place)
             succeeded[issue.id] = key, await text_of(event, "result")
-        elif event.type == "MarkerRecorded" and event.label == LOCAL_MARKER:
+        elif event.type == "MarkerRecorded" and label_of(event) == LOCAL_MARKER:
             outcome = values.decode(await text_of(event, "details"))
             if "reason" not in outcome:
                 succeeded[event.id] = outcome["key"], outcome.get("result")

@@ -4,8 +4,8 @@ from hashlib import sha256
 
 import msgspec
 
-from swflet.flow.options import Json
 from swflet.flow.payloads import values
+from swflet.swf.shapes import Json
 
 _PREFIX = '{"$carried":'
 

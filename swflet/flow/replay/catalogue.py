@@ -11,7 +11,7 @@ from typing import Any
 from swflet.flow import builtin
 from swflet.flow.authoring.definitions import Activity, Workflow
 
-Thing = Workflow[..., Any] | Activity[..., Any] | ModuleType
+Servable = Workflow[..., Any] | Activity[..., Any] | ModuleType
 Fakes = Mapping[Activity[..., Any], Callable[..., Any]]
 
 
@@ -34,15 +34,15 @@ def load_module(name: str) -> ModuleType:
 class Catalogue:
     """A module gives every workflow and activity in its namespace, also those that it has imported."""
 
-    def __init__(self, things: Iterable[Thing], fakes: Fakes | None = None) -> None:
+    def __init__(self, served: Iterable[Servable], fakes: Fakes | None = None) -> None:
         found: list[Any] = []
-        for thing in things:
-            if isinstance(thing, ModuleType):
-                found += [value for value in vars(thing).values() if isinstance(value, Workflow | Activity)]
-            elif isinstance(thing, Workflow | Activity):
-                found.append(thing)
+        for item in served:
+            if isinstance(item, ModuleType):
+                found += [value for value in vars(item).values() if isinstance(value, Workflow | Activity)]
+            elif isinstance(item, Workflow | Activity):
+                found.append(item)
             else:
-                raise TypeError(f"{thing!r} is not a workflow, an activity or a module. Does it lack its decorator?")
+                raise TypeError(f"{item!r} is not a workflow, an activity or a module. Does it lack its decorator?")
         self.fakes = {activity.name: _adapted(fake, activity) for activity, fake in (fakes or {}).items()}
         self._found = found = [*found, *(fakes or ())]
         if not found:
@@ -54,23 +54,25 @@ class Catalogue:
 
     def task_lists(self, default: str) -> tuple[set[str], set[str]]:
         """Where the decision tasks go, and where the activity tasks go, unless a call chooses otherwise."""
-        deciding = {thing.chosen.get("task_list", default) for thing in self._found if isinstance(thing, Workflow)}
+        deciding = {item.chosen_options.get("task_list", default) for item in self._found if isinstance(item, Workflow)}
         working = set[str]()
-        for thing in self._found:
-            if isinstance(thing, Activity) and not thing.chosen.get("local"):
+        for item in self._found:
+            if isinstance(item, Activity) and not item.chosen_options.get("local"):
                 # An activity that names no list goes to its workflow's.
-                working |= {thing.chosen["task_list"]} if "task_list" in thing.chosen else deciding or {default}
+                working |= (
+                    {item.chosen_options["task_list"]} if "task_list" in item.chosen_options else deciding or {default}
+                )
         return deciding, working
 
 
-def _by_type(things: Iterable[Any], kind: type) -> dict[tuple[str, str], Any]:
+def _by_type(served: Iterable[Any], kind: type) -> dict[tuple[str, str], Any]:
     table: dict[tuple[str, str], Any] = {}
-    for thing in filter(lambda thing: isinstance(thing, kind), things):
-        first = table.setdefault((thing.name, thing.version), thing)
-        if first.function is not thing.function:
+    for item in filter(lambda item: isinstance(item, kind), served):
+        first = table.setdefault((item.name, item.version), item)
+        if first.function is not item.function:
             raise ValueError(
-                f"{first.__module__}.{first.__qualname__} and {thing.__module__}.{thing.__qualname__} are both the "
-                f"{kind.__name__.lower()} {thing.name!r} of version {thing.version!r}. Give one another `name`."
+                f"{first.__module__}.{first.__qualname__} and {item.__module__}.{item.__qualname__} are both the "
+                f"{kind.__name__.lower()} {item.name!r} of version {item.version!r}. Give one another `name`."
             )
     return table
 

@@ -9,42 +9,27 @@ from typing import Any
 
 from swflet.flow.authoring.definitions import Workflow
 from swflet.flow.failures import BadPayload, WorkflowBug, storable
-from swflet.flow.options import YEAR, Json
+from swflet.flow.markers import LOCAL_MARKER, MORE_TIMER, PATCH_MARKER, RETRY_TIMER, STUCK_MARKER
+from swflet.flow.options import YEAR
 from swflet.flow.payloads import values
 from swflet.flow.payloads.carried import child_id_prefix
 from swflet.flow.payloads.packing import Payloads
 from swflet.flow.replay.execution import Execution
-from swflet.flow.replay.steps import (
-    LOCAL_MARKER,
-    MORE_TIMER,
-    PATCH_MARKER,
-    REFUSED_CLOSES,
-    RETRY_TIMER,
-    STUCK_MARKER,
-    Event,
-    Step,
-    effective,
-    read_steps,
-)
+from swflet.flow.replay.steps import REFUSED_CLOSES, Step, effective, read_steps
 from swflet.flow.runtime.commands import CHILD, ID_MEMBERS, LAMBDA, TIMER, Command
+from swflet.swf.events import cause_of, decision, label_of, members_of, read_event
+from swflet.swf.shapes import DecisionType, Json
 
 logger = logging.getLogger("swflet")
 
 _MAX_REQUEST_BYTES = 600_000  # of 1 MB: one more decision and the context must fit too
-_FIRST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS = 10, 3_600
+_FIRST_BACKOFF_SECONDS, _MAX_BACKOFF_SECONDS = 10, 3_600
 
 
 @dataclass
 class _Cached:
     execution: Execution
     context: str | None
-
-
-def decision(decision_type: str, attributes: Json) -> Json:
-    return {
-        "decisionType": decision_type,
-        f"{decision_type[0].lower()}{decision_type[1:]}DecisionAttributes": attributes,
-    }
 
 
 class Decider:
@@ -81,15 +66,15 @@ class Decider:
             cached.execution.discard()
             cached = None
         if cached:
-            steps = read_steps(map(Event.from_wire, events[previous_id - events[0]["eventId"] :]))
+            steps = read_steps(map(read_event, events[previous_id - events[0]["eventId"] :]))
             try:
                 return await self._respond(cached, steps, resumed=True)
             except WorkflowBug:
                 pass  # backing off needs the whole history, and a fresh replay may even succeed
         if events[0]["eventId"] != 1:
             events = (await whole_history())[: task["startedEventId"]]
-        steps = read_steps(map(Event.from_wire, events))
-        contexts = (step.completed.attributes.get("executionContext") for step in reversed(steps) if step.completed)
+        steps = read_steps(map(read_event, events))
+        contexts = (members_of(step.completed).get("executionContext") for step in reversed(steps) if step.completed)
         context = next((context for context in contexts if context is not None), None)
         try:
             execution = self._new_execution(task["workflowType"], task["workflowExecution"])
@@ -103,10 +88,10 @@ class Decider:
 
         Returns the line at which the code waits, if it has begun.
         """
-        first = Event.from_wire(events[0])
-        replayed = self._new_execution(first.attributes["workflowType"], execution)
+        first = read_event(events[0])
+        replayed = self._new_execution(members_of(first)["workflowType"], execution)
         try:
-            for step in effective(read_steps(map(Event.from_wire, events)), last_is_in_hand=False):
+            for step in effective(read_steps(map(read_event, events)), last_is_in_hand=False):
                 await replayed.replay(step)
                 replayed.settle(step)
             return replayed.waiting_at() if replayed.started_id else None
@@ -171,7 +156,7 @@ class Decider:
             decisions.append(await self._packed(*closing))
         return decisions
 
-    async def _packed(self, decision_type: str, attributes: Json) -> Json:
+    async def _packed(self, decision_type: DecisionType, attributes: Json) -> Json:
         for member in ("input", "result"):
             if member in attributes and decision_type != LAMBDA:
                 attributes = attributes | {member: await self._payloads.pack(attributes[member])}
@@ -183,8 +168,8 @@ class Decider:
             raise bug  # SWF refuses even the marker or the timer, and each refusal brings a new task at once
         waits, waiting = 0, set[str]()
         for step in steps:
-            waiting -= {event.label for event in step.inputs}
-            timers = {event.label for event in step.outputs if event.label.startswith(RETRY_TIMER)}
+            waiting -= {label_of(event) for event in step.inputs}
+            timers = {label_of(event) for event in step.outputs if label_of(event).startswith(RETRY_TIMER)}
             waiting |= timers
             waits = waits + len(timers) if step.had_no_effect else 0
         stuck = {"error": storable(bug.message[:1_000]), "event": bug.event_id, "line": storable(bug.line[-300:])}
@@ -193,7 +178,7 @@ class Decider:
             decision("RecordMarker", {"markerName": STUCK_MARKER, "details": values.encode(stuck | {"trace": trace})})
         ]
         if not waiting:
-            delay = min(_FIRST_BACKOFF_SECONDS * 2 ** min(waits, 20), _LONGEST_BACKOFF_SECONDS)
+            delay = min(_FIRST_BACKOFF_SECONDS * 2 ** min(waits, 20), _MAX_BACKOFF_SECONDS)
             decisions.append(
                 decision(TIMER, {"timerId": f"{RETRY_TIMER}{steps[-1].started.id}", "startToFireTimeout": str(delay)})
             )
@@ -208,7 +193,7 @@ class Decider:
 def _check_for_refusal(steps: list[Step]) -> None:
     """Asking again at once for what SWF has just refused would loop."""
     for event in steps[-2].outputs if len(steps) > 1 else ():
-        cause = event.attributes.get("cause", "UNHANDLED_DECISION")
+        cause = cause_of(event) or "UNHANDLED_DECISION"
         if (event.type in REFUSED_CLOSES or event.type == "StartTimerFailed") and cause != "UNHANDLED_DECISION":
             raise WorkflowBug(f"SWF refused {event.type.removesuffix('Failed')}: {cause}", event.id, "no line")
 

@@ -5,23 +5,34 @@ import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from swflet.flow.authoring.definitions import Workflow
 from swflet.flow.failures import BadPayload, ContinueAsNew, Failure, WorkflowBug, as_failure, describe
-from swflet.flow.options import DECISION_SECONDS, Json
+from swflet.flow.markers import LOCAL_MARKER, OWN_PREFIX, PATCH_MARKER
+from swflet.flow.options import DECISION_SECONDS
 from swflet.flow.payloads import carried, values
 from swflet.flow.payloads.packing import PACKED, DamagedPayload, Payloads
-from swflet.flow.replay.steps import CLOSES, LOCAL_MARKER, OWN, PATCH_MARKER, REFUSED_CLOSES, Event, Step
+from swflet.flow.replay.steps import REFUSED_CLOSES, Step
 from swflet.flow.runtime.event_loop import user_line
 from swflet.flow.runtime.run_state import LocalCall, RunState
 from swflet.flow.runtime.watchdog import watched
+from swflet.swf.events import (
+    CLOSING_DECISIONS,
+    label_of,
+    members_of,
+)
+from swflet.swf.shapes import (
+    DecisionType,
+    Event,
+    EventOf,
+    Json,
+)
 
 T = TypeVar("T")
 
 _LOCAL_CALLS_AT_ONCE = 4
 _MAX_LOCAL_CHARACTERS = 60_000  # with one more round at its largest, a request still holds them
-_SIGNALLED = "WorkflowExecutionSignaled"
 
 
 class Execution:
@@ -41,7 +52,7 @@ class Execution:
 
     async def replay(self, step: Step) -> None:
         await self._begin(step, replaying=True)
-        markers = deque(event for event in step.outputs if event.label == LOCAL_MARKER)
+        markers = deque(event for event in step.outputs if label_of(event) == LOCAL_MARKER)
         while markers:
             calls = self._next_local_calls()
             if not calls:
@@ -78,9 +89,9 @@ class Execution:
         commands, recorded_close = self.state.commands, None
         asked = list(commands.pending())  # matching may admit more, which belong to the next step
         for event in step.outputs:
-            if close := CLOSES.get(event.type) or REFUSED_CLOSES.get(event.type):
+            if close := CLOSING_DECISIONS.get(event.type) or REFUSED_CLOSES.get(event.type):
                 recorded_close = close
-            elif not event.label.startswith(OWN) and event.type != "MarkerRecorded":
+            elif not label_of(event).startswith(OWN_PREFIX) and event.type != "MarkerRecorded":
                 commands.match(event, self.waiting_at)
         if step.is_cut_short:
             return
@@ -98,7 +109,7 @@ class Execution:
     def has_local_calls(self) -> bool:
         return any(not call.outcome.done() for call in self.state.local_calls)
 
-    def closing_decision(self) -> tuple[str, Json] | None:
+    def closing_decision(self) -> tuple[DecisionType, Json] | None:
         """With its input or result not yet packed."""
         main, *handlers = self.state.essential_tasks
         # Handlers that succeeded are gone.
@@ -119,7 +130,7 @@ class Execution:
 
     def _outcome(self, task: asyncio.Task[Any]) -> str | BaseException | None:
         try:
-            return self._workflow.signature.encode_result(task.result())
+            return self._workflow.parameters.encode_result(task.result())
         except BaseException as error:
             if failure := as_failure(error):
                 return failure
@@ -159,15 +170,19 @@ class Execution:
         state = self.state
         state.is_replaying, state.loop.now, state.history_length = replaying, step.started.time, step.started.id
         state.recorded_patches = {
-            event.label.removeprefix(PATCH_MARKER) for event in step.outputs if event.label.startswith(PATCH_MARKER)
+            label_of(event).removeprefix(PATCH_MARKER)
+            for event in step.outputs
+            if label_of(event).startswith(PATCH_MARKER)
         }
         self.started_id, self.local_markers, state.new_patches = step.started.id, [], []
         await self._run_code(lambda: self._deliver(inputs))
 
     def _start(self, started: Event) -> None:
+        assert started.type == "WorkflowExecutionStarted"
+
         async def main() -> Any:
             try:
-                arguments = self._workflow.signature.decode_input(started.attributes["input"])
+                arguments = self._workflow.parameters.decode_input(handed_on.input)
             except BadPayload as error:  # the starter's mistake, which no new code would mend
                 raise Failure(str(error), reason="BadInput") from None
             return await self._workflow.function(**arguments)
@@ -176,7 +191,6 @@ class Execution:
             handed_on = carried.unwrap(started.attributes.get("input"))
         except BadPayload:
             handed_on = carried.Carried(1, started.attributes["input"])
-        started = started._replace(attributes=started.attributes | {"input": handed_on.input})
         self.state = state = RunState(self._execution, started.attributes, handed_on)
         state.start_essential(main())
         for name, text in handed_on.signals:
@@ -185,7 +199,7 @@ class Execution:
     def _deliver(self, inputs: list[Event]) -> None:
         state, is_first = self.state, bool(inputs) and inputs[0].id == 1
         for event in _signals_early(inputs):
-            if event.type == _SIGNALLED:
+            if event.type == "WorkflowExecutionSignaled":
                 state.receive_signal(event.attributes["signalName"], event.attributes.get("input"))
                 if is_first:
                     continue  # these are all there before the code's first line
@@ -199,14 +213,14 @@ class Execution:
 
     async def _unpacked(self, event: Event) -> Event:
         for member in ("input", "result"):
-            if event.attributes.get(member, "").startswith(PACKED):
+            if members_of(event).get(member, "").startswith(PACKED):
                 try:
-                    text = await self._payloads.unpack(event.attributes[member])
+                    text = await self._payloads.unpack(members_of(event)[member])
                 except DamagedPayload:
                     return event  # whoever reads it will find that it fits no type
                 except BadPayload as error:
                     raise WorkflowBug(str(error), event.id, "no line") from None
-                return event._replace(attributes=event.attributes | {member: text})
+                return cast(Event, EventOf(event.id, event.type, event.time, members_of(event) | {member: text}))
         return event
 
     def _next_local_calls(self) -> list[LocalCall]:
@@ -226,7 +240,7 @@ class Execution:
     async def _recorded_outcome(self, call: LocalCall, markers: deque[Event], step: Step) -> Json:
         event = markers.popleft() if markers else step.completed
         assert event
-        outcome: Json = values.decode(await self._payloads.unpack(event.attributes.get("details", "{}")))
+        outcome: Json = values.decode(await self._payloads.unpack(members_of(event).get("details", "{}")))
         if outcome.get("name") != call.name:
             recorded = f"the local activity {outcome['name']}" if outcome else "nothing"
             raise WorkflowBug(
@@ -304,7 +318,7 @@ def _signals_early(inputs: list[Event]) -> Iterator[Event]:
     """
     held: list[Event] = []
     for event in inputs:
-        if event.type == _SIGNALLED:
+        if event.type == "WorkflowExecutionSignaled":
             yield event
         else:
             held.append(event)

@@ -12,11 +12,11 @@ import msgspec
 
 from swflet.flow.authoring.definitions import Workflow
 from swflet.flow.failures import WorkflowBug
-from swflet.flow.options import Json
 from swflet.flow.payloads.packing import Payloads
 from swflet.flow.replay.catalogue import Catalogue
 from swflet.flow.replay.decider import Decider
-from swflet.flow.replay.steps import Event
+from swflet.swf.events import read_event
+from swflet.swf.shapes import Json
 
 _HOW_TO_SAVE = "Save it with: aws swf get-workflow-execution-history --output json --domain ... --execution ..."
 _UNKNOWN = "unknown"
@@ -115,7 +115,7 @@ def _epoch(head: _EventHead) -> float:
 def _check_whole(events: list[Json]) -> None:
     if not events:
         raise BadHistory("The history has no events.")
-    for expected, event in enumerate(map(Event.from_wire, events), 1):
+    for expected, event in enumerate(map(read_event, events), 1):
         if event.id < expected:
             raise BadHistory(f"Event {event.id} is there twice, or its id is wrong. Keep one run in each file.")
         if event.id > expected:
@@ -124,7 +124,7 @@ def _check_whole(events: list[Json]) -> None:
         if is_bare or not isinstance(event.attributes, dict):
             raise BadHistory(f"Event {event.id} lacks its attributes. Save the history without --query.")
     try:
-        msgspec.convert(Event.from_wire(events[0]).attributes, _Started)
+        msgspec.convert(read_event(events[0]).attributes, _Started)
     except msgspec.ValidationError as error:
         raise BadHistory(f"Event 1 is not a whole WorkflowExecutionStarted: {error}.") from None
 

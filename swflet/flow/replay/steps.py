@@ -2,52 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from swflet.flow.options import Json
+from swflet.flow.markers import MORE_TIMER, STUCK_MARKER
+from swflet.swf.events import CLOSING_DECISIONS, label_of, members_of
+from swflet.swf.shapes import Event
 
-# Markers and timers of the framework's own. Replay matches none of them against the workflow's commands.
-OWN = "swflet."
-STUCK_MARKER, RETRY_TIMER = "swflet.stuck", "swflet.retry."
-LOCAL_MARKER, PATCH_MARKER = "swflet.local", "swflet.patch."
-MORE_TIMER = "swflet.more."  # the step had more to do than one decision task can hold
-
-CLOSES = {
-    "WorkflowExecutionCompleted": "CompleteWorkflowExecution",
-    "WorkflowExecutionFailed": "FailWorkflowExecution",
-    "WorkflowExecutionCanceled": "CancelWorkflowExecution",
-    "WorkflowExecutionContinuedAsNew": "ContinueAsNewWorkflowExecution",
-}
-REFUSED_CLOSES = {f"{decision}Failed": decision for decision in CLOSES.values()}
-
-
-class Event(NamedTuple):
-    id: int
-    type: str
-    time: float
-    attributes: Json
-
-    @classmethod
-    def from_wire(cls, event: Json) -> "Event":
-        """Timestamps are epoch seconds."""
-        kind = event["eventType"]
-        return cls(
-            event["eventId"],
-            kind,
-            event["eventTimestamp"],
-            event.get(f"{kind[0].lower()}{kind[1:]}EventAttributes", {}),
-        )
-
-    @property
-    def label(self) -> str:
-        """A marker's name or a timer's id."""
-        label: str = self.attributes.get("markerName") or self.attributes.get("timerId", "")
-        return label
-
-    @property
-    def is_throttled(self) -> bool:
-        """Amazon SWF's rate limits are no failure of a decision, so it is made again."""
-        return bool(self.attributes.get("cause", "").endswith("RATE_EXCEEDED"))
+REFUSED_CLOSES = {f"{decision}Failed": decision for decision in CLOSING_DECISIONS.values()}
 
 
 @dataclass
@@ -59,11 +19,11 @@ class Step:
 
     @property
     def is_stuck(self) -> bool:
-        return any(event.label == STUCK_MARKER for event in self.outputs)
+        return any(label_of(event) == STUCK_MARKER for event in self.outputs)
 
     @property
     def is_cut_short(self) -> bool:
-        return any(event.label.startswith(MORE_TIMER) for event in self.outputs)
+        return any(label_of(event).startswith(MORE_TIMER) for event in self.outputs)
 
     @property
     def had_no_effect(self) -> bool:
@@ -86,7 +46,7 @@ def read_steps(events: Iterable[Event]) -> list[Step]:
         elif event.type == "DecisionTaskCompleted":
             steps[-1].completed = event
         # A failure that names its initiated event came later, from the other side.
-        elif "decisionTaskCompletedEventId" in event.attributes and not event.attributes.get("initiatedEventId"):
+        elif "decisionTaskCompletedEventId" in event.attributes and not members_of(event).get("initiatedEventId"):
             steps[-1].outputs.append(event)
         else:
             inputs.append(event)

@@ -7,15 +7,18 @@ event. So a cached workflow and a replayed one take the same path, and ids alway
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Final
 
 from swflet.flow.failures import WorkflowBug
-from swflet.flow.options import Json
-from swflet.flow.replay.steps import Event
+from swflet.swf.events import callee_name, cause_of, members_of, opener_id
+from swflet.swf.shapes import DecisionType, Event, Json
 
-ACTIVITY, TIMER = "ScheduleActivityTask", "StartTimer"
-CHILD, LAMBDA = "StartChildWorkflowExecution", "ScheduleLambdaFunction"
-SIGNAL = "SignalExternalWorkflowExecution"
-_CANCELS = {
+ACTIVITY: Final = "ScheduleActivityTask"
+TIMER: Final = "StartTimer"
+CHILD: Final = "StartChildWorkflowExecution"
+LAMBDA: Final = "ScheduleLambdaFunction"
+SIGNAL: Final = "SignalExternalWorkflowExecution"
+_CANCELS: dict[DecisionType, DecisionType] = {
     ACTIVITY: "RequestCancelActivityTask",
     TIMER: "CancelTimer",
     CHILD: "RequestCancelExternalWorkflowExecution",
@@ -36,7 +39,7 @@ _NOT_OUTCOMES = {"ActivityTaskStarted", "LambdaFunctionStarted"}
 
 @dataclass(eq=False, slots=True)
 class Command:
-    decision_type: str
+    decision_type: DecisionType
     attributes: Json
     line: str
     on_event: Callable[[Event], None] = lambda event: None
@@ -57,8 +60,12 @@ class Command:
 
 def _summary(decision_type: str, attributes: Json) -> str:
     """All that replay compares. Inputs, timeouts and versions may change under an open run."""
-    named = attributes.get("activityType") or attributes.get("workflowType") or attributes
-    return f"{decision_type} {named['name']}" if "name" in named else decision_type
+    return f"{decision_type} {callee_name(attributes)}".rstrip()
+
+
+def is_throttled(event: Event) -> bool:
+    """Whether a decision met one of Amazon SWF's rate limits. That is no failure, so it is made again."""
+    return cause_of(event).endswith("RATE_EXCEEDED")
 
 
 class Commands:
@@ -106,7 +113,7 @@ class Commands:
     def match(self, event: Event, waiting_at: Callable[[], str]) -> None:
         """Takes the event that the next command must have caused."""
         accepted = event.type in _ACCEPTED
-        recorded = _summary(_ACCEPTED.get(event.type) or event.type.removesuffix("Failed"), event.attributes)
+        recorded = _summary(_ACCEPTED.get(event.type) or event.type.removesuffix("Failed"), members_of(event))
         if not any(self.pending()):
             raise WorkflowBug(f"The history has {recorded}, which the code no longer asks for", event.id, waiting_at())
         command = self._queue.popleft()
@@ -115,7 +122,7 @@ class Commands:
                 f"The history has {recorded}, where the code now asks for {asked}", event.id, command.line
             )
         command.is_matched = True
-        command.id = event.attributes.get(ID_MEMBERS.get(command.decision_type, ""), "")
+        command.id = members_of(event).get(ID_MEMBERS.get(command.decision_type, ""), "")
         if command.target and command.target.decision_type != CHILD:
             if event.type == "TimerCanceled":
                 self._end(command.target)
@@ -129,11 +136,7 @@ class Commands:
             command.on_event(event)
 
     def deliver(self, event: Event) -> None:
-        attributes = event.attributes
-        origin = (
-            attributes.get("initiatedEventId") or attributes.get("scheduledEventId") or attributes.get("startedEventId")
-        )
-        command = self._open.get(origin or 0)
+        command = self._open.get(opener_id(event))
         if command is None or event.type in _NOT_OUTCOMES:
             return
         if event.type != "ChildWorkflowExecutionStarted":
@@ -146,7 +149,7 @@ class Commands:
 
     def _ask_to_cancel(self, command: Command, line: str) -> None:
         def answered(event: Event) -> None:
-            if event.is_throttled:
+            if is_throttled(event):
                 self._ask_to_cancel(command, line)
 
         attributes = {ID_MEMBERS[command.decision_type]: command.id}

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from swflet.flow.options import Json
 from swflet.flow.payloads.carried import Carried
 from swflet.flow.runtime.commands import TIMER, Command, Commands
 from swflet.flow.runtime.event_loop import WorkflowLoop, calling_line
+from swflet.swf.shapes import Json, WorkflowExecutionStartedEventAttributes
 
 
 @dataclass
@@ -24,10 +24,10 @@ class LocalCall:
 
 
 class RunState:
-    def __init__(self, execution: Json, started: Json, carried: Carried) -> None:
+    def __init__(self, execution: Json, started: WorkflowExecutionStartedEventAttributes, carried: Carried) -> None:
         self.workflow_id: str = execution["workflowId"]
         self.run_id: str = execution["runId"]
-        self.started = started  # WorkflowExecutionStarted's attributes
+        self.started = started
         self.random = Random(carried.seed or self.run_id)
         self.loop = WorkflowLoop(self, zlib.crc32(self.run_id.encode()), self._start_timer)  # type: ignore[abstract]
         self.commands = Commands()
@@ -52,8 +52,7 @@ class RunState:
 
     @property
     def task_list(self) -> str:
-        name: str = self.started["taskList"]["name"]
-        return name
+        return self.started["taskList"]["name"]
 
     def receive_signal(self, name: str, text: str | None) -> None:
         if not self.is_ending and (handler := self.signal_handlers.get(name)):

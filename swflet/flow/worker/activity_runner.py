@@ -10,17 +10,16 @@ from concurrent.futures import Executor
 from contextlib import suppress
 from functools import partial
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any, Never
+from typing import Any, Never
 
 from swflet.flow.authoring.definitions import Activity
+from swflet.flow.client.connection import Connection
 from swflet.flow.failures import BadPayload, Failure, describe, storable
-from swflet.flow.options import Json, seconds
+from swflet.flow.options import seconds
 from swflet.flow.payloads import values
-from swflet.swf.transport import UNKNOWN_RESOURCE, SwfError
-
-if TYPE_CHECKING:
-    from swflet.flow.client.client import Client
-    from swflet.flow.replay.catalogue import Catalogue
+from swflet.flow.replay.catalogue import Catalogue
+from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
+from swflet.swf.shapes import ActivityTask, Json
 
 logger = logging.getLogger("swflet")
 
@@ -29,7 +28,7 @@ Answer = tuple[str, Json]  # an operation and its request
 # A task does not carry its heartbeat timeout, so our deciders put that in the id.
 _ID = re.compile(r"(?P<shared>.*?(~(?P<heartbeat>[0-9]{1,9}))?)#(?P<attempt>[0-9]{1,9})", re.DOTALL)
 _MAX_DETAILS = 2_048
-_LONGEST_BEAT_SECONDS, _COALESCE_SECONDS = 20, 2
+_MAX_BEAT_SECONDS, _COALESCE_SECONDS = 20, 2
 
 
 class _CompletesLater(BaseException):
@@ -39,7 +38,7 @@ class _CompletesLater(BaseException):
 class ActivityContext:
     """The task that an activity is running for. Any thread may use it."""
 
-    def __init__(self, task: Json) -> None:
+    def __init__(self, task: ActivityTask) -> None:
         self.token: str = task["taskToken"]
         self.workflow_id: str = task["workflowExecution"]["workflowId"]
         self.run_id: str = task["workflowExecution"]["runId"]
@@ -82,10 +81,10 @@ def current_activity() -> ActivityContext:
 
 
 class ActivityRunner:
-    def __init__(self, client: "Client", catalogue: "Catalogue", threads: Executor | None = None) -> None:
+    def __init__(self, client: Connection, catalogue: Catalogue, threads: Executor | None = None) -> None:
         self._client, self._catalogue, self._threads = client, catalogue, threads
 
-    async def run(self, task: Json) -> Answer | None:
+    async def run(self, task: ActivityTask) -> Answer | None:
         """What to tell SWF, or None if the activity will be completed later."""
         name, version = task["activityType"]["name"], task["activityType"]["version"]
         context = ActivityContext(task)
@@ -94,7 +93,10 @@ class ActivityRunner:
             if not activity:  # during a roll-out, the next attempt may find a worker that has it
                 message = f"This worker has no activity {name!r} of version {version!r}"
                 raise Failure(message, reason="UnknownActivity", retryable=True)
-            operation, members = "RespondActivityTaskCompleted", await self._attended(activity, task, context)
+            operation, members = (
+                "RespondActivityTaskCompleted",
+                await self._run_with_heartbeats(activity, task, context),
+            )
         except _CompletesLater:
             return None
         except BaseException as error:
@@ -109,10 +111,12 @@ class ActivityRunner:
                 logger.warning("The activity %s failed: %.500r", where, error, exc_info=trace)
         return operation, members | {"taskToken": context.token}
 
-    async def _attended(self, activity: Activity[..., Any], task: Json, context: ActivityContext) -> Json:
+    async def _run_with_heartbeats(
+        self, activity: Activity[..., Any], task: ActivityTask, context: ActivityContext
+    ) -> Json:
         function = self._catalogue.fakes.get(activity.name, activity.function)
         work = asyncio.create_task(self._outcome(activity, function, task.get("input"), context))
-        timeout = context._heartbeat_timeout or seconds(activity.chosen.get("heartbeat_timeout", 0))
+        timeout = context._heartbeat_timeout or seconds(activity.chosen_options.get("heartbeat_timeout", 0))
         # A thread cannot be interrupted. It learns of a cancellation from its context.
         interrupt = work.cancel if inspect.iscoroutinefunction(function) else lambda: None
         beats = asyncio.create_task(self._beat(context, timeout, interrupt))
@@ -131,7 +135,7 @@ class ActivityRunner:
         _current.set(context)
         try:
             try:
-                arguments = activity.signature.decode_input(text and await self._client.payloads.unpack(text))
+                arguments = activity.parameters.decode_input(text and await self._client.payloads.unpack(text))
             except BadPayload as error:
                 return Failure(str(error), reason="BadInput")
             if inspect.iscoroutinefunction(function):
@@ -140,7 +144,7 @@ class ActivityRunner:
                 call = partial(contextvars.copy_context().run, _call_in_thread, function, arguments)
                 value = await asyncio.get_running_loop().run_in_executor(self._threads, call)
             try:
-                result = activity.signature.encode_result(value)
+                result = activity.parameters.encode_result(value)
                 return {} if result is None else {"result": await self._client.payloads.pack(result)}
             except BadPayload as error:
                 return Failure(str(error), reason="BadResult")
@@ -149,7 +153,7 @@ class ActivityRunner:
 
     async def _beat(self, context: ActivityContext, timeout: float, interrupt: Callable[[], object]) -> None:
         """Goes on after a cancellation, so that the clean-up does not time out."""
-        interval = min(timeout / 3, _LONGEST_BEAT_SECONDS) if timeout else None
+        interval = min(timeout / 3, _MAX_BEAT_SECONDS) if timeout else None
         rest = min(interval or _COALESCE_SECONDS, _COALESCE_SECONDS)
         longest_wait = interval
         while True:

@@ -8,9 +8,9 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from swflet.bindings import Bindings, TaskKind
-from swflet.flow.authoring.definitions import DEFAULT_TASK_LIST
 from swflet.flow.client.client import Client
 from swflet.flow.client.registration import Definition, register
+from swflet.flow.options import DEFAULT_TASK_LIST
 from swflet.flow.replay.catalogue import load_module
 from swflet.flow.worker.worker import Worker
 

@@ -3,10 +3,10 @@
 from functools import partial
 
 from swflet.flow.client.client import Client
-from swflet.flow.options import Json
 from swflet.flow.replay.catalogue import Catalogue
 from swflet.flow.replay.decider import Decider
 from swflet.flow.worker.activity_runner import Answer
+from swflet.swf.shapes import Json
 
 
 class DecisionRunner:
@@ -23,11 +23,10 @@ class DecisionRunner:
         `poll` is the request that gave the task's first page. Without it, further pages are read as history.
         """
         client = self._client
-        address = {"domain": client.domain, "execution": task["workflowExecution"]}
-        whole_history = partial(client.pages, "GetWorkflowExecutionHistory", "events", **address)
+        whole_history = partial(client.history, task["workflowExecution"])
         events = task["events"]
         if (token := task.get("nextPageToken")) and poll:
-            events = events + await client.pages("PollForDecisionTask", "events", **poll, nextPageToken=token)
+            events = events + await client.rows("PollForDecisionTask", "events", **poll, nextPageToken=token)
         elif token:
             events = (await whole_history())[: task["startedEventId"]]
         response = await self.decider.decide(task | {"events": events}, whole_history)

@@ -5,14 +5,15 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 
-from swflet.flow.options import Json
-from swflet.swf.transport import THROTTLED, Line, SwfError, Transport, pause_after
+from swflet.swf.faults import THROTTLED, SwfError
+from swflet.swf.shapes import Json
+from swflet.transport.http import PollConnection, Transport, pause_after
 
 logger = logging.getLogger("swflet")
 
 _MAX_POLLS = 8
 _PROMPT_SECONDS = 0.25  # a task that comes sooner was probably waiting
-_LONGEST_PAUSE_SECONDS = 10
+_MAX_PAUSE_SECONDS = 10
 
 
 class Poller:
@@ -33,7 +34,7 @@ class Poller:
         self.jobs: set[asyncio.Task[None]] = set()
         self.serving = 0
         self.last_change = time.monotonic()
-        self._lines: set[Line] = set()
+        self._polls: set[PollConnection] = set()
         self._wanted, self._failures = 1, 0
         self._is_stopped = False
         self._pause: asyncio.TimerHandle | None = None
@@ -41,18 +42,18 @@ class Poller:
     def fill(self) -> None:
         while (
             not (self._is_stopped or self._pause)
-            and len(self._lines) < self._wanted
-            and len(self._lines) + self.serving < self._slots
+            and len(self._polls) < self._wanted
+            and len(self._polls) + self.serving < self._slots
             and self._is_needed()
         ):
-            self._lines.add(line := Line())
-            self.jobs.add(job := asyncio.create_task(self._take_one(line)))
+            self._polls.add(poll := PollConnection())
+            self.jobs.add(job := asyncio.create_task(self._take_one(poll)))
             job.add_done_callback(self.jobs.discard)
             self.last_change = time.monotonic()
 
     def fill_if_low(self) -> None:
         """For when a task is in hand. While enough polls are open, a new one would only get in its way."""
-        if 2 * len(self._lines) < self._wanted:
+        if 2 * len(self._polls) < self._wanted:
             self.fill()
 
     def stop(self) -> None:
@@ -62,14 +63,14 @@ class Poller:
             self._pause.cancel()
 
     def hang_up(self) -> None:
-        for line in self._lines:
-            line.hang_up()
+        for poll in self._polls:
+            poll.hang_up()
 
-    async def _take_one(self, line: Line) -> None:
+    async def _take_one(self, poll: PollConnection) -> None:
         try:
-            task = await self._poll(line)
+            task = await self._poll(poll)
         finally:
-            self._lines.remove(line)
+            self._polls.remove(poll)
         if task:
             self.serving += 1
             self.fill_if_low()
@@ -82,12 +83,12 @@ class Poller:
                 self.last_change = time.monotonic()
         self.fill()
 
-    async def _poll(self, line: Line) -> Json | None:
+    async def _poll(self, poll: PollConnection) -> Json | None:
         began = time.monotonic()
         try:
-            answer = {} if self._is_stopped else await self._transport.call_once(self._operation, self._request, line)
+            answer = {} if self._is_stopped else await self._transport.call_once(self._operation, self._request, poll)
         except SwfError as error:
-            line.socket = None
+            poll.socket = None
             if not (self._is_stopped or self._pause):
                 await self._back_off(error)
             return None
@@ -97,7 +98,7 @@ class Poller:
         if not answer.get("taskToken"):
             self._wanted = max(self._wanted // 2, 1)
             if is_prompt:  # a server that holds no poll must not be called in a tight loop
-                self._rest(_PROMPT_SECONDS / 5)
+                self._pause_for(_PROMPT_SECONDS / 5)
             return None
         self._wanted = min(self._wanted + 1, _MAX_POLLS) if is_prompt else max(self._wanted - 1, 1)
         return answer
@@ -107,10 +108,10 @@ class Poller:
         is_routine = error.code == THROTTLED and self._failures < 4
         if not is_routine and self._failures.bit_count() == 1:  # ever more rarely
             logger.warning("A poll of %r failed, and will be repeated: %s", self._request["taskList"]["name"], error)
-        self._rest(pause_after(self._failures, _LONGEST_PAUSE_SECONDS))
+        self._pause_for(pause_after(self._failures, _MAX_PAUSE_SECONDS))
         await self._on_error(error)
 
-    def _rest(self, seconds: float) -> None:
+    def _pause_for(self, seconds: float) -> None:
         def resume() -> None:
             self._pause = None
             self.fill()

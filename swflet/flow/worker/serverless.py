@@ -6,20 +6,20 @@ from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
 from swflet.flow.client.client import Client
-from swflet.flow.options import Json
-from swflet.flow.replay.catalogue import Catalogue, Thing, load_module
+from swflet.flow.replay.catalogue import Catalogue, Servable, load_module
 from swflet.flow.worker.activity_runner import ActivityRunner
 from swflet.flow.worker.decision_runner import DecisionRunner
+from swflet.swf.shapes import Json
 
 if TYPE_CHECKING:
     from boto3 import Session
 
 
 def lambda_handler(
-    *things: Thing | str, session: "Session | None" = None, payloads: str | None = None, cache_size: int = 1_000
+    *served: Servable | str, session: "Session | None" = None, payloads: str | None = None, cache_size: int = 1_000
 ) -> "Handler":
-    """`things` are workflows, activities, and modules or their names. The rest is as for `Client` and `Worker`."""
-    catalogue = Catalogue(load_module(thing) if isinstance(thing, str) else thing for thing in things)
+    """`served` are workflows, activities, and modules or their names. The rest is as for `Client` and `Worker`."""
+    catalogue = Catalogue(load_module(item) if isinstance(item, str) else item for item in served)
     return Handler(catalogue, session, payloads, cache_size)
 
 

@@ -10,18 +10,24 @@ from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Self
+from typing import Self, cast
 
 from swflet.access.policies import sticky_prefix
 from swflet.flow.client.client import Client
 from swflet.flow.client.registration import Definition, register
-from swflet.flow.options import Duration, Json, checked_name, seconds, whole_seconds
-from swflet.flow.replay.catalogue import Catalogue, Fakes, Thing
-from swflet.flow.replay.steps import CLOSES
+from swflet.flow.options import Duration, checked_name, seconds, whole_seconds
+from swflet.flow.replay.catalogue import Catalogue, Fakes, Servable
 from swflet.flow.worker.activity_runner import ActivityRunner, Answer
 from swflet.flow.worker.decision_runner import DecisionRunner
 from swflet.flow.worker.poller import Poller
-from swflet.swf.transport import UNKNOWN_RESOURCE, SwfError
+from swflet.swf.events import (
+    CLOSING_DECISIONS,
+)
+from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
+from swflet.swf.shapes import (
+    ActivityTask,
+    Json,
+)
 
 logger = logging.getLogger("swflet")
 
@@ -40,7 +46,7 @@ class Worker:
     def __init__(
         self,
         client: Client,
-        *things: Thing,
+        *served: Servable,
         task_list: str | None = None,
         activity_slots: int = 32,
         decision_slots: int = 32,
@@ -53,7 +59,7 @@ class Worker:
     ) -> None:
         if min(activity_slots, decision_slots) < 1:
             raise ValueError("A worker needs at least one slot of each kind.")
-        self._client, self.catalogue = client, Catalogue(things, fakes)
+        self._client, self.catalogue = client, Catalogue(served, fakes)
         self._home_list = client.task_list if task_list is None else checked_name(task_list, "a task list's name")
         self.decision_lists, self.activity_lists = (
             sorted(names if task_list is None or not names else [task_list])
@@ -87,7 +93,7 @@ class Worker:
                 async with self:
                     await self._stopping.wait()
             except SwfError as error:
-                if not error.is_passing:
+                if not error.is_transient:
                     raise
                 logger.warning("The worker cannot start yet: %s", error)
 
@@ -101,7 +107,7 @@ class Worker:
         self._decisions = DecisionRunner(self._client, self.catalogue, self._cache_size)
         for name in self.activity_lists:
             arguments = self._client.transport, "PollForActivityTask", self._poll_request(name), self._activity_slots
-            self._pollers.append(Poller(*arguments, self._serve_activity, self._mend))
+            self._pollers.append(Poller(*arguments, self._serve_activity, self._on_poll_error))
         for name in self.decision_lists:
             self._add_decision_pollers(name)
         self._client.local_deciders += bool(self.decision_lists)
@@ -159,19 +165,21 @@ class Worker:
         # A task on the ordinary list is seldom for a cached run, so it comes with its whole history.
         request = self._poll_request(name)
         serve = partial(self._serve_decision, name, request)
-        self._pollers.append(poller(request, self._decision_slots, serve, self._mend))
+        self._pollers.append(poller(request, self._decision_slots, serve, self._on_poll_error))
         if self._is_sticky:
             own = sticky_prefix(name) + uuid.uuid4().hex[:16]
             request = self._poll_request(own) | {"startAtPreviousStartedEvent": True}
             serve = partial(self._serve_decision, name, request)
-            self._pollers.append(poller(request, self._decision_slots, serve, self._mend_sticky, self._has_sticky_runs))
+            self._pollers.append(
+                poller(request, self._decision_slots, serve, self._on_sticky_poll_error, self._has_sticky_runs)
+            )
             self._sticky[name] = own, self._pollers[-1]
 
     def _has_sticky_runs(self) -> bool:
         """A sticky list to which no run points is not worth a poll."""
         return bool(self._sticky_runs)
 
-    async def _mend_sticky(self, error: SwfError) -> None:
+    async def _on_sticky_poll_error(self, error: SwfError) -> None:
         """Under a policy that names only the ordinary list, every decision would wait for the sticky timeout."""
         if error.code == "AccessDeniedException":
             logger.warning("Sticky task lists are now off. `swflet policy --role decider` shows what they need.")
@@ -182,7 +190,7 @@ class Worker:
         definitions: list[Definition] = [*self.catalogue.workflows.values(), *self.catalogue.activities.values()]
         await register(self._client, definitions, self._home_list)
 
-    async def _mend(self, error: SwfError) -> None:
+    async def _on_poll_error(self, error: SwfError) -> None:
         """The domain is unknown after an emulator in memory has been restarted or reset."""
         if error.code == UNKNOWN_RESOURCE and not self._is_registering:
             self._is_registering = True
@@ -194,7 +202,7 @@ class Worker:
                 self._is_registering = False
 
     async def _serve_activity(self, task: Json) -> None:
-        if answer := await self._activities.run(task):
+        if answer := await self._activities.run(cast(ActivityTask, task)):
             await self._report(answer, task)
         else:
             self.left_open.append((task["workflowExecution"]["runId"], task["activityId"]))
@@ -202,7 +210,7 @@ class Worker:
     async def _serve_decision(self, task_list: str, poll: Json, task: Json) -> None:
         run_id, decider = task["workflowExecution"]["runId"], self._decisions.decider
         operation, request = await self._decisions.run(task, poll)
-        closes = any(decision["decisionType"] in CLOSES.values() for decision in request["decisions"][-1:])
+        closes = any(decision["decisionType"] in CLOSING_DECISIONS.values() for decision in request["decisions"][-1:])
         if self._is_sticky and decider.holds(run_id) and not self._stopping.is_set():
             own, poller = self._sticky[task_list]
             request |= {"taskList": {"name": own}, "taskListScheduleToStartTimeout": self._sticky_timeout}
@@ -226,7 +234,7 @@ class Worker:
                 await self._client.transport.call(operation, request)
             except SwfError as error:
                 rounds_left -= self._stopping.is_set()
-                if error.is_passing and rounds_left:
+                if error.is_transient and rounds_left:
                     continue
                 if error.code != UNKNOWN_RESOURCE:
                     raise

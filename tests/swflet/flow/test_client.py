@@ -13,7 +13,7 @@ from botocore.credentials import RefreshableCredentials
 import swflet
 from swflet.access.identity import session_signing_with
 from swflet.access.policies import policy_for
-from swflet.swf import transport
+from swflet.transport import http as transport
 from tests.support.iam import Account, allow
 from tests.swflet.flow import served
 from tests.swflet.flow.live import Network, advance, asynchronous, boto, emulator, events, new_client, serving, until
@@ -142,7 +142,7 @@ async def test_a_worker_on_the_same_client_wakes_the_wait_for_a_result(monkeypat
 )
 @asynchronous
 async def test_an_unanswered_start_makes_exactly_one_run(monkeypatch, faults, starts):
-    monkeypatch.setattr("swflet.flow.client.client.LISTING_PAUSES", (0.2,))
+    monkeypatch.setattr("swflet.flow.client.starting.LISTING_PAUSES", (0.2,))
     async with Network() as network, serving(served, endpoint=network.url) as client:
         earlier = await client.start(octuple.options(id="once"), 2)
         await earlier.result()
@@ -160,7 +160,7 @@ async def test_an_unanswered_start_makes_exactly_one_run(monkeypatch, faults, st
 
 @asynchronous
 async def test_an_unanswered_start_does_not_adopt_a_strangers_run(monkeypatch):
-    monkeypatch.setattr("swflet.flow.client.client.LISTING_PAUSES", (0,))
+    monkeypatch.setattr("swflet.flow.client.starting.LISTING_PAUSES", (0,))
     async with Network() as network, new_client() as other, new_client(network.url, other.domain) as client:
         await other.start(octuple.options(id="taken"), 1)
         network.faults["StartWorkflowExecution"].append("lose")

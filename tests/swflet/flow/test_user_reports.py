@@ -107,7 +107,7 @@ async def test_throttling_stops_neither_registration_nor_polls_nor_reports():
             handle = await client.start(octuple, 1)
             assert (await handle.result(), len(await events(handle, "ActivityTaskStarted"))) == (8, 3)
             request = {"domain": client.domain, "registrationStatus": "REGISTERED"}
-            assert len(await client.pages("ListActivityTypes", "typeInfos", **request)) == 301
+            assert len(await client.rows("ListActivityTypes", "typeInfos", **request)) == 301
     assert not any(network.faults.values())
 
 

@@ -160,7 +160,7 @@ async def test_busy_spans_a_task_and_a_drain_can_be_limited(tmp_path):
 
 @asynchronous
 async def test_finished_work_outlasts_an_outage(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr("swflet.swf.transport._OUTAGE_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("swflet.transport.http._OUTAGE_PATIENCE_SECONDS", 0)
     async with Network() as network, new_client(network.url) as client:
         await network.go_down()
         running = asyncio.create_task((worker := swflet.Worker(client, served)).run())

@@ -1,4 +1,4 @@
-from swflet.swf.transport import SwfError
+from swflet.swf.faults import SwfError
 
 
 class DirectClient:

@@ -14,7 +14,7 @@ from swflet.cli import main
 from swflet.inspection import listings, search
 from swflet.inspection.filters import OUTCOMES
 from swflet.inspection.search import Count, Filter
-from swflet.swf.transport import SwfError
+from swflet.swf.faults import SwfError
 from tests.swflet.inspection.clients import DirectClient
 
 PAGE = 20

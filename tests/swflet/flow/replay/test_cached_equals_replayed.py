@@ -7,6 +7,7 @@ from contextlib import suppress
 import pytest
 
 import swflet
+from swflet.swf.events import label_of
 
 poke = swflet.Signal("poke", int)
 progress = swflet.Query("progress", int)
@@ -118,5 +119,5 @@ def test_cached_and_replayed_workflows_make_the_same_decisions(bench, seed):
     for _ in range(100):
         if is_open():
             run.work(3)
-    assert [event for event in run.events() if event.label == "swflet.stuck"] == []
+    assert [event for event in run.events() if label_of(event) == "swflet.stuck"] == []
     assert run.story()[-1] == "WorkflowExecutionCanceled" or run.result()[-1] == "end"

@@ -7,8 +7,8 @@ import pytest
 import swflet
 from swflet.flow.client.resume import salvage
 from swflet.flow.payloads import carried
-from swflet.flow.replay.steps import Event
 from swflet.flow.runtime.commands import CHILD, Command, Commands
+from swflet.swf.shapes import Event
 
 number = swflet.Signal("number", int)
 

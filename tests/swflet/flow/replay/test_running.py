@@ -298,4 +298,4 @@ def test_an_evicted_workflows_clean_up_touches_no_other(bench):
 def test_ids_are_checked_before_they_are_sent(bad):
     with pytest.raises(ValueError, match="cannot be a workflow id"):
         echo.options(id=bad)
-    assert echo.options(id="learn:1").chosen["id"] == "learn:1"
+    assert echo.options(id="learn:1").chosen_options["id"] == "learn:1"

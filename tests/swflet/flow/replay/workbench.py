@@ -13,7 +13,7 @@ from swflet.flow.options import workflow_settings
 from swflet.flow.payloads import values
 from swflet.flow.payloads.packing import Payloads
 from swflet.flow.replay.decider import Decider
-from swflet.flow.replay.steps import Event
+from swflet.swf.events import read_event
 from tests.support.rig import DOMAIN, LIST, Refusal, Rig
 
 
@@ -39,8 +39,10 @@ class Workbench:
                 self.api(f"Register{type(thing).__name__}Type", **DOMAIN, **thing.registration("list"))
 
     def start(self, workflow, *arguments, **members):
-        text = workflow.signature.encode_input(*arguments) if "input" not in members else members.pop("input")
-        settings = workflow_settings(workflow.chosen, "list") | {"input": text and self._run(self.payloads.pack(text))}
+        text = workflow.parameters.encode_input(*arguments) if "input" not in members else members.pop("input")
+        settings = workflow_settings(workflow.chosen_options, "list") | {
+            "input": text and self._run(self.payloads.pack(text))
+        }
         run = self.api(
             "StartWorkflowExecution", **DOMAIN, workflowId="id", workflowType=workflow.type, **settings, **members
         )
@@ -95,7 +97,7 @@ class Workbench:
         self.ran[activity.name] += 1
         text = task.get("input") and self._run(self.payloads.unpack(task["input"]))
         try:
-            result = activity.signature.encode_result(activity.function(**activity.signature.decode_input(text)))
+            result = activity.parameters.encode_result(activity.function(**activity.parameters.decode_input(text)))
             outcome = "Completed", {"result": result and self._run(self.payloads.pack(result))}
         except Exception as error:
             outcome = "Failed", describe(error)
@@ -123,7 +125,7 @@ class Workbench:
         return tasks
 
     def events(self, event_type=None):
-        events = map(Event.from_wire, self.api.history(self.execution))
+        events = map(read_event, self.api.history(self.execution))
         return [event for event in events if event_type in (None, event.type)]
 
     def story(self):
@@ -141,7 +143,7 @@ class Workbench:
         close = self.events()[-1]
         assert close.type == "WorkflowExecutionCompleted", (close, self.context())
         self._run(self.decider.check(self.execution, list(self.api.history(self.execution))))
-        return self._workflow.signature.decode_result(
+        return self._workflow.parameters.decode_result(
             self._run(self.payloads.unpack(close.attributes.get("result", "")))
         )
 

@@ -14,8 +14,8 @@ from swflet.access.connections import deployment_region, refreshing_credentials
 from swflet.access.endpoint import Endpoint
 from swflet.access.errors import AccessError
 from swflet.access.identity import source_session
+from swflet.access.keys import ISSUED_KEY_PREFIX
 
-_ISSUED_KEY_PREFIX = "SWFL"
 _EMULATOR_REGION = "us-east-1"
 
 
@@ -57,12 +57,12 @@ class Caller:
         self._credentials = Credentials("emulator", "emulator")
         return self._credentials.get_frozen_credentials()
 
-    def can_mend(self, code: str, message: str, keys: ReadOnlyCredentials) -> bool:
+    def needs_new_keys(self, code: str, message: str, keys: ReadOnlyCredentials) -> bool:
         """Whether new keys from the deployment would answer this refusal. Amazon SWF's words never lead here."""
         if self._has_exchanged:  # an emulator was reset, or the signing secret was replaced
             return code in ("UnrecognizedClientException", "ExpiredTokenException", "InvalidSignatureException")
         is_asked_to = code == "UnrecognizedClientException" and "swflet configure" in message
-        return self._may_exchange and is_asked_to and not keys.access_key.startswith(_ISSUED_KEY_PREFIX)
+        return self._may_exchange and is_asked_to and not keys.access_key.startswith(ISSUED_KEY_PREFIX)
 
     def exchanged_keys(self) -> ReadOnlyCredentials:
         self._exchange()
@@ -70,7 +70,7 @@ class Caller:
 
     def s3(self) -> Any:
         keys, session = self.keys(), self._session
-        if keys.access_key.startswith(_ISSUED_KEY_PREFIX) and not self._has_exchanged:
+        if keys.access_key.startswith(ISSUED_KEY_PREFIX) and not self._has_exchanged:
             session = source_session(Endpoint.parse(self.url))  # a deployment's keys mean nothing to S3
         if not self.is_emulator:
             return session.client("s3", self.region)

@@ -7,7 +7,7 @@ from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import ReadOnlyCredentials
 
-from swflet.swf.signer import Signer
+from swflet.transport.signer import Signer
 
 KEYS = ReadOnlyCredentials("key", "secret", None)
 TEMPORARY_KEYS = ReadOnlyCredentials("other", "secret==", "token/with+signs==")

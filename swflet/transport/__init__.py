@@ -1,0 +1,1 @@
+"""Sends signed calls to an SWF endpoint over HTTP."""
