@@ -18,14 +18,28 @@ TaskKind = Literal["decision", "activity"]
 
 
 class Bindings:
-    """The bindings of one domain. `session` is as for `swflet.connect`. A refusal raises `swflet.AccessError`."""
+    """The bound task lists of one domain. Iterate over it to list them. A refusal raises `swflet.AccessError`.
+
+    Args:
+        endpoint: The URL of a deployment or an emulator.
+        domain: The SWF domain.
+        session: Has the AWS identity to prove. By default it is the one that boto3 finds.
+    """
 
     def __init__(self, endpoint: str, domain: str, session: "Session | None" = None) -> None:
         self._endpoint, self._domain, self._region = Endpoint.parse(endpoint), domain, deployment_region(endpoint)
         self._credentials = refreshing_credentials(endpoint, session, self._region)
 
     def bind(self, task_list: str, function: str, role: str, kind: TaskKind | None = None, **paging: Any) -> None:
-        """For both kinds of task, unless one is named. `paging` is PollForDecisionTask's, such as `reverseOrder`."""
+        """Has a Lambda function serve a task list.
+
+        Args:
+            task_list: The list's name.
+            function: The function's name or ARN.
+            role: The ARN of the role that invokes the function, and that IAM is asked about.
+            kind: Bind only "decision" or only "activity" tasks. The default is both.
+            paging: Members of PollForDecisionTask, such as `reverseOrder`, for the history that the function is given.
+        """
         self._call(
             "BindTaskList",
             taskList={"name": task_list},
@@ -36,6 +50,7 @@ class Bindings:
         )
 
     def unbind(self, task_list: str, kind: TaskKind | None = None) -> None:
+        """Leaves a task list to pollers again: its tasks of one `kind`, or by default of both."""
         self._call("UnbindTaskList", taskList={"name": task_list}, taskKind=kind)
 
     def __iter__(self) -> Iterator[Json]:

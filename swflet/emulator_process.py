@@ -10,7 +10,7 @@ from swflet.programs import program_command
 
 
 class EmulatorFailed(Exception):
-    pass
+    """The emulator did not start, or refused one of its controls."""
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Access to a deployment from Python. botocore is imported on first use, so that `import swflet` is quick."""
+"""Reaches a deployment from Python. botocore is imported on first use, so that `import swflet` is quick."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -13,10 +13,15 @@ READ_TIMEOUT_SECONDS = 70  # an idle poll may take 60
 
 
 def connect(endpoint: str, session: "Session | None" = None, config: "Config | None" = None) -> Any:
-    """A boto3 SWF client for the deployment at `endpoint`, whose keys renew themselves.
+    """Returns a boto3 SWF client for a deployment, with keys that renew themselves.
 
-    `session` has the AWS identity to prove, by default the one that boto3 finds. Raises `AccessError` if the
-    deployment does not admit it.
+    Args:
+        endpoint: The deployment's URL.
+        session: Has the AWS identity to prove. By default it is the one that boto3 finds.
+        config: More settings for the client.
+
+    Raises:
+        AccessError: The deployment does not admit that identity.
     """
     import boto3
     from botocore.config import Config
@@ -34,9 +39,12 @@ def connect(endpoint: str, session: "Session | None" = None, config: "Config | N
 def refreshing_credentials(
     endpoint: str, session: "Session | None" = None, region: str | None = None
 ) -> "RefreshableCredentials":
-    """Keys for the deployment, held in memory. Call `get_frozen_credentials()` for each request; it is thread-safe.
+    """Returns self-renewing keys for a deployment. Call the thread-safe `get_frozen_credentials()` for each request.
 
-    Requests are signed for the service "swf" in `deployment_region(endpoint)`. Passing that as `region` saves a call.
+    Args:
+        endpoint: The deployment's URL.
+        session: Has the AWS identity to prove. By default it is the one that boto3 finds.
+        region: The deployment's region, which saves asking for it. Requests are signed for "swf" in that region.
     """
     from botocore.credentials import RefreshableCredentials
 
@@ -60,7 +68,7 @@ def refreshing_credentials(
 
 
 def deployment_region(endpoint: str) -> str:
-    """Asks the deployment which region it is in. Needs no credentials."""
+    """Asks the deployment at the URL `endpoint` which region it is in. That needs no credentials."""
     from swflet.access.exchange import ask_region
 
     return ask_region(Endpoint.parse(endpoint))

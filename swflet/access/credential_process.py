@@ -24,7 +24,7 @@ _FIXED_BY_SETTINGS = {
 
 
 def process_output(url: str, profile: str | None, *, refresh: bool) -> dict[str, str | int]:
-    """The document that SDKs expect from a `credential_process`."""
+    """Returns the document that SDKs expect from a `credential_process`, with cached keys if they are still fresh."""
     if os.environ.get(_NESTED):
         raise AccessError("The source profile leads back to `swflet credentials`. Name one with AWS credentials.")
     os.environ[_NESTED] = "1"  # inherited by any credential process that the source profile starts
@@ -44,6 +44,7 @@ def process_output(url: str, profile: str | None, *, refresh: bool) -> dict[str,
 
 
 def _from_source(endpoint: Endpoint, profile: str | None, cache: KeyCache, settings: str, refresh: bool) -> Keys:
+    """Exchanges the caller's AWS credentials for keys, unless the cache has some for that very identity."""
     from swflet.access.exchange import ask_region, obtain_keys
     from swflet.access.identity import source_credentials, source_session
 
@@ -58,7 +59,7 @@ def _from_source(endpoint: Endpoint, profile: str | None, cache: KeyCache, setti
 
 
 def _settings(profile: str | None) -> str:
-    """Everything that selects an identity. It is generous, since a needless difference costs only one exchange."""
+    """Returns everything that selects an identity. It is generous: a needless difference costs one exchange."""
     variables = sorted(item for item in os.environ.items() if item[0].startswith("AWS_"))
     files = [aws_config_file(), aws_credentials_file()]
     if token_file := os.environ.get("AWS_WEB_IDENTITY_TOKEN_FILE"):

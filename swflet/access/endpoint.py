@@ -10,11 +10,14 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 class Endpoint(NamedTuple):
+    """A deployment's URL in one normal form."""
+
     scheme: str
     audience: str  # a proof of identity names this, so one server cannot replay it to another
 
     @classmethod
     def parse(cls, url: str) -> Self:
+        """Reads a URL, and raises AccessError if it has more than a scheme, a host and a port."""
         match = _URL.fullmatch(url.strip().lower())
         if not match or int(match[3] or 0) > 65535:
             # The URL is not repeated, as it may hold a password.

@@ -35,14 +35,16 @@ class _Description(msgspec.Struct):
 
 
 class _TransientError(AccessError):
-    """Worth another attempt."""
+    """A failure that is worth another attempt."""
 
 
 def ask_region(endpoint: Endpoint) -> str:
+    """Returns the deployment's region."""
     return call(endpoint, "DescribeDeployment", {}, _Description).region
 
 
 def obtain_keys(endpoint: Endpoint, region: str, source: ReadOnlyCredentials) -> Keys:
+    """Proves the identity that `source` belongs to, and returns the keys that the deployment issues for it."""
     return call(endpoint, "GetCredentials", _proof(endpoint.audience, region, source), Keys)
 
 

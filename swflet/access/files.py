@@ -8,15 +8,17 @@ from pathlib import Path
 
 
 def aws_config_file() -> Path:
+    """Returns the path of the AWS config file."""
     return _located("AWS_CONFIG_FILE", "~/.aws/config")
 
 
 def aws_credentials_file() -> Path:
+    """Returns the path of the AWS credentials file."""
     return _located("AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials")
 
 
 def write_atomically(path: Path, content: bytes, *, like: Path | None = None) -> None:
-    """The file is private, unless it takes its permissions and owner from `like`."""
+    """Replaces a file in one step. It is private, unless it takes its permissions and owner from the file `like`."""
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(descriptor, "wb") as file:

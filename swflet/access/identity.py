@@ -18,7 +18,7 @@ _OUR_PROCESS = re.compile(r"""\bswflet(\.exe)?['"]?\s+credentials\b""")
 
 
 def source_session(endpoint: Endpoint, profile: str | None = None) -> boto3.Session:
-    """The named profile, or else boto3's usual search with swflet's own profiles passed over."""
+    """Returns a session for the named profile, or else for boto3's usual search less swflet's own profiles."""
     try:
         session = botocore.session.Session(profile=profile)
         if _runs_swflet(session):
@@ -35,6 +35,7 @@ def source_session(endpoint: Endpoint, profile: str | None = None) -> boto3.Sess
 
 
 def source_credentials(session: boto3.Session) -> ReadOnlyCredentials:
+    """Returns the session's AWS credentials, or raises AccessError with advice on how to get some."""
     try:
         credentials = session.get_credentials()
         frozen = credentials and credentials.get_frozen_credentials()
@@ -52,7 +53,7 @@ def source_credentials(session: boto3.Session) -> ReadOnlyCredentials:
 
 
 def session_signing_with(credentials: Credentials) -> botocore.session.Session:
-    """A session that looks nowhere else, so that keys in the environment cannot take their place."""
+    """Returns a session that uses only these credentials, so that keys in the environment cannot take their place."""
 
     class Provider(CredentialProvider):  # type: ignore[misc]
         def load(self) -> Credentials:
@@ -64,6 +65,7 @@ def session_signing_with(credentials: Credentials) -> botocore.session.Session:
 
 
 def is_swflet_profile(options: Mapping[str, str]) -> bool:
+    """Whether a profile with these options gets its keys from `swflet credentials`."""
     return bool(_OUR_PROCESS.search(options.get("credential_process", "")))
 
 
@@ -72,7 +74,7 @@ def _runs_swflet(session: botocore.session.Session) -> bool:
 
 
 def _would_receive_sts_calls(endpoint: Endpoint) -> bool:
-    """AWS_ENDPOINT_URL redirects every service. That suits the emulator, which has an STS, but not a deployment."""
+    """Whether AWS_ENDPOINT_URL would send STS calls to a deployment, which unlike the emulator has no STS."""
     if endpoint.scheme == "https" and "AWS_ENDPOINT_URL_STS" not in os.environ:
         with suppress(AccessError):
             return Endpoint.parse(os.environ.get("AWS_ENDPOINT_URL", "")) == endpoint

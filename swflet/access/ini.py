@@ -22,7 +22,7 @@ def parse(text: str) -> dict[str, dict[str, str]]:
 
 
 def with_option(text: str, section: str, option: str, value: str) -> str:
-    """A value that starts with a line break is a block of nested options."""
+    """Returns the text with one option set. A value that starts with a line break is a block of nested options."""
     if parse(text).get(section, {}).get(option) == value:
         return text
     first_ending = re.search(r"\r\n|\r|\n", text)

@@ -18,12 +18,13 @@ _KEY_LIFETIME_SECONDS = 3_600
 
 
 class KeyCache:
-    """`source` is any text that differs between identities. Only its hash is stored."""
+    """One endpoint's cached keys. `source` is any text that differs between identities, and only its hash is stored."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._prefix = _digest(endpoint.url)
 
     def get(self, source: str) -> Keys | None:
+        """Returns the identity's keys, unless they are missing or near their expiry."""
         with suppress(OSError, msgspec.DecodeError, UnicodeDecodeError):
             keys = msgspec.json.decode(self._file(source).read_bytes(), type=Keys)
             if keys.expiration - time.time() > RENEWAL_MARGIN_SECONDS:
@@ -31,6 +32,7 @@ class KeyCache:
         return None
 
     def put(self, source: str, keys: Keys) -> None:
+        """Stores the identity's keys, and deletes any that have expired."""
         with suppress(OSError):
             file = self._file(source)
             write_atomically(file, msgspec.json.encode(keys))

@@ -10,6 +10,8 @@ _YEAR_3000 = 32_503_680_000
 
 
 class Keys(msgspec.Struct, rename="camel", frozen=True):
+    """Keys as a deployment issues them. `expiration` is in epoch seconds."""
+
     access_key_id: str
     secret_access_key: str
     session_token: str

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 
 class InvalidPolicyRequest(ValueError):
-    pass
+    """A name is malformed, or an option does not apply to the role."""
 
 
 class _Role(NamedTuple):
@@ -73,7 +73,7 @@ _PARTITIONS = {"cn-": "aws-cn", "us-gov-": "aws-us-gov", "eusc-": "aws-eusc"}
 
 
 def sticky_prefix(task_list: str) -> str:
-    """How the names begin of the lists that this list's workers keep for themselves. 16 characters follow."""
+    """Returns how the names of this list's sticky lists begin. A worker adds 16 characters of its own."""
     if len(task_list) > 220:
         task_list = task_list[:200] + sha256(task_list.encode()).hexdigest()[:20]
     return f"{task_list}.swflet-sticky."
@@ -88,6 +88,7 @@ def policy_for(
     account: str = "*",
     region: str = "*",
 ) -> dict[str, Any]:
+    """Returns the IAM policy for one of ROLES in a domain, limited to any task lists and Lambda roles given."""
     role = ROLES[role_name]
     if task_lists and not role.task_list_action:
         raise InvalidPolicyRequest(f"The {role_name} role covers a whole domain, so --task-list does not apply.")
@@ -131,7 +132,7 @@ def _allow(actions: list[str], resources: list[str], equal: dict[str, list[str]]
 
 
 def _literal(name: str) -> str:
-    """Keeps IAM from reading a wildcard or a variable into a name."""
+    """Escapes a name, so that IAM reads no wildcard or variable into it."""
     return re.sub(r"[*?$]", r"${\g<0>}", name)
 
 

@@ -1,6 +1,17 @@
 """Workflows as async Python. It speaks only the SWF API.
 
-A workflow's coroutine runs on an event loop of its own (`loop`), once for each decision task. What it awaits becomes
-commands (`commands`), which become decisions. To rebuild its state it is run again over the history's steps
-(`history`), and then each command must match the event that was recorded for it (`execution`).
+A workflow's coroutine runs on an event loop of its own, once for each decision task. What it awaits becomes commands,
+and those become decisions. To rebuild its state it is run again over the history, and then each command must match
+the event that was recorded for it.
+
+Each folder imports only from those above it:
+
+    options, failures, markers   What all the others share
+    payloads                     Values as text
+    runtime                      The event loop, the commands and a run's state
+    authoring                    What users write workflows with
+    builtin                      Workflows that every worker serves: fan-out and cron
+    replay                       From a history to decisions
+    client                       Starting and reaching workflows
+    worker                       Taking, running and reporting tasks. A worker's options are `Worker`'s arguments
 """

@@ -10,14 +10,22 @@ _MAX_REASON, _MAX_DETAILS = 256, 32_768
 
 
 class Failure(Exception):
-    """Raise it to fail a workflow, or to fail an activity without a retry."""
+    """An expected failure. Raise it to fail a workflow, or to fail an activity without a retry.
+
+    Args:
+        message: What went wrong, for people.
+        reason: A short code for programs. It is the class's name by default. For an exception that came from an
+            activity it is that exception's class, and for a timeout or a refusal it is SWF's word.
+        retryable: Lets an activity's `Retry` apply.
+        trace: The traceback from where it first happened.
+    """
 
     noun: ClassVar[str] = ""
 
     def __init__(self, message: str = "", *, reason: str = "", retryable: bool = False, trace: str = "") -> None:
         super().__init__(message)
         self.message = message
-        self.reason = reason or type(self).__name__  # the kind of the original exception, or SWF's cause
+        self.reason = reason or type(self).__name__
         self.retryable = retryable
         self.trace = trace
 
@@ -26,7 +34,7 @@ class Failure(Exception):
 
     @classmethod
     def from_event(cls, attributes: dict[str, Any]) -> Self:
-        """Reads what `describe` wrote, or any other program's reason and details."""
+        """Returns the failure in an event's `reason` and `details`, as `describe` or any other program wrote them."""
         reason, details = attributes.get("reason", ""), attributes.get("details", "")
         try:
             known = msgspec.json.decode(details, type=_Details)
@@ -48,7 +56,7 @@ class WorkflowFailed(Failure):
 
 
 class ContinueAsNew(BaseException):
-    """Not an Exception, so that workflow code does not swallow it by accident."""
+    """Unwinds a workflow that continues as new. It is no Exception, so that code does not swallow it by accident."""
 
     def __init__(self, attributes: dict[str, Any], text: str | None) -> None:
         self.attributes, self.text = attributes, text
@@ -59,7 +67,14 @@ class BadPayload(ValueError):
 
 
 class WorkflowBug(Exception):
-    """The run cannot go on with this code. It stays open."""
+    """Why a run is stuck: it cannot go on with this code, and stays open until the code is mended.
+
+    Attributes:
+        message: What went wrong.
+        event_id: The history's event at which it did.
+        line: The file and line in the workflow's code.
+        trace: The traceback, if an exception was the cause.
+    """
 
     def __init__(self, message: str, event_id: int, line: str, trace: str = "") -> None:
         super().__init__(f"{message} (event {event_id}, {line})")
@@ -73,7 +88,7 @@ class _Details(msgspec.Struct):
 
 
 def as_failure(error: BaseException) -> BaseException | None:
-    """The error with which a run ends, or None if this is a bug."""
+    """Returns the error with which a run ends, or None if this one is a bug."""
     if isinstance(error, BaseExceptionGroup):
         failures = [as_failure(inner) for inner in error.exceptions]
         return failures[0] if all(failures) else None
@@ -82,7 +97,7 @@ def as_failure(error: BaseException) -> BaseException | None:
 
 
 def describe(error: BaseException) -> dict[str, str]:
-    """A reason and details that SWF always takes: shortened, and still JSON."""
+    """Returns an error as SWF's `reason` and `details`, shortened to fit and still valid JSON."""
     failure = error if isinstance(error, Failure) else Failure(str(error), reason=type(error).__name__, retryable=True)
     message, trace = storable(failure.message), storable(failure.trace + "".join(traceback.format_exception(error)))
     while len(details := msgspec.json.encode(_Details(message, failure.retryable, trace)).decode()) > _MAX_DETAILS:
@@ -91,7 +106,7 @@ def describe(error: BaseException) -> dict[str, str]:
 
 
 def storable(text: str) -> str:
-    """An exception's text may hold lone surrogates, which JSON cannot."""
+    """Escapes lone surrogates, which an exception's text may hold and JSON cannot."""
     return text.encode(errors="backslashreplace").decode()
 
 

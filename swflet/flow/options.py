@@ -1,4 +1,4 @@
-"""How activities and workflows are run, and how SWF is told."""
+"""The options of activities and workflows, and the SWF members that they become."""
 
 import re
 from collections.abc import Sequence
@@ -28,11 +28,22 @@ _BARRED = re.compile(r"[/|\x00-\x1f\x7f-\x9f]|\A\s|\s\Z|\Aarn\Z")
 
 
 def seconds(duration: Duration) -> float:
+    """Returns a duration in seconds."""
     return duration.total_seconds() if isinstance(duration, timedelta) else duration
 
 
 @dataclass(frozen=True, kw_only=True)
 class Retry:
+    """How often, and how soon, an activity that failed is tried again. Delays are seconds or a `timedelta`.
+
+    Attributes:
+        attempts: How many there are in all. None tries without end.
+        first_delay: The wait after the first attempt.
+        factor: Each wait is this many times the one before.
+        longest_delay: No wait is longer.
+        never: Reasons that end the attempts: the names of exception classes, or SWF's timeout types.
+    """
+
     attempts: int | None = 3  # in all; None: without end
     first_delay: Duration = 1
     factor: float = 2
@@ -40,6 +51,7 @@ class Retry:
     never: Sequence[str] = ()  # reasons: exceptions' class names, or timeout types
 
     def delay_after(self, attempt: int, reason: str) -> float | None:
+        """Returns the seconds to wait after this attempt has failed, or None if it was the last."""
         if reason in self.never or (self.attempts is not None and attempt >= self.attempts):
             return None
         return min(seconds(self.first_delay) * self.factor ** min(attempt - 1, 64), seconds(self.longest_delay))
@@ -53,6 +65,8 @@ class _TypeOptions(TypedDict, total=False):
 
 
 class ActivityOptions(_TypeOptions, total=False):
+    """The options that `swflet.activity` describes."""
+
     timeout: Duration  # of one attempt, from its start
     queue_timeout: Duration  # until a worker takes it
     heartbeat_timeout: Duration
@@ -62,6 +76,8 @@ class ActivityOptions(_TypeOptions, total=False):
 
 
 class WorkflowOptions(_TypeOptions, total=False):
+    """The options that `swflet.workflow` describes."""
+
     id: str
     timeout: Duration
     decision_timeout: Duration
@@ -70,26 +86,27 @@ class WorkflowOptions(_TypeOptions, total=False):
     lambda_role: str
 
 
-def checked_name(text: str, what: str, most: int = 256) -> str:
-    """Amazon SWF's documented rules, less the colon, which it has been seen to accept."""
-    if not 0 < len(text) <= most or _BARRED.search(text):
+def checked_name(text: str, what: str, limit: int = 256) -> str:
+    """Returns the name, or raises ValueError if SWF bars it. Its documents bar the colon too, but it accepts one."""
+    if not 0 < len(text) <= limit or _BARRED.search(text):
         raise ValueError(
-            f"{text[:300]!r} cannot be {what}: it needs 1 to {most} characters, with no '/', '|', control character "
+            f"{text[:300]!r} cannot be {what}: it needs 1 to {limit} characters, with no '/', '|', control character "
             "or white space at its ends, and cannot be 'arn'."
         )
     return text
 
 
-def whole_seconds(duration: Duration | None, most: int = 99_999_999) -> str:
+def whole_seconds(duration: Duration | None, limit: int = 99_999_999) -> str:
+    """Returns a duration as SWF takes it: in seconds, rounded up, or "NONE"."""
     if duration is None:
         return "NONE"
-    if not 0 <= seconds(duration) <= most:
-        raise ValueError(f"A duration must be from 0 to {most} seconds, not {duration}.")
+    if not 0 <= seconds(duration) <= limit:
+        raise ValueError(f"A duration must be from 0 to {limit} seconds, not {duration}.")
     return str(ceil(seconds(duration)))
 
 
 def activity_settings(options: ActivityOptions, task_list: str) -> Json:
-    """Every setting is sent with the task, so that what was registered earlier never matters."""
+    """Returns the members for scheduling an activity. All are sent, so that registered defaults never matter."""
     return _routing(options, task_list) | {
         "startToCloseTimeout": whole_seconds(options.get("timeout", _ACTIVITY_SECONDS)),
         "scheduleToStartTimeout": whole_seconds(options.get("queue_timeout")),
@@ -99,6 +116,7 @@ def activity_settings(options: ActivityOptions, task_list: str) -> Json:
 
 
 def workflow_settings(options: WorkflowOptions, task_list: str) -> Json:
+    """Returns the members for starting a workflow. `task_list` is used if the options name none."""
     settings = _routing(options, task_list) | {
         "executionStartToCloseTimeout": whole_seconds(options.get("timeout", YEAR), YEAR),
         "taskStartToCloseTimeout": whole_seconds(options.get("decision_timeout", DECISION_SECONDS)),

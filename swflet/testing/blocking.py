@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 class Workflows:
-    """Use it in `with`. It takes the settings of `AsyncWorkflows`, and has the same methods."""
+    """`AsyncWorkflows` for plain tests, with the same `endpoint` and `settings`. Use it in `with`."""
 
     def __init__(self, endpoint: str, **settings: Any) -> None:
         self._inner = AsyncWorkflows(endpoint, **settings)
@@ -43,7 +43,7 @@ class Workflows:
         self._stack.close()
 
     def call(self, coroutine: Coroutine[Any, Any, T]) -> T:
-        """Awaits anything that uses `client`."""
+        """Awaits a coroutine that uses `client` on the workers' loop, and returns its result."""
         if asyncio._get_running_loop() is self._loop:
             coroutine.close()
             raise RuntimeError("This would block the workers' own loop. In an async activity, await `.client`.")
@@ -56,38 +56,49 @@ class Workflows:
     def serve(
         self, *served: Servable, fakes: Fakes | None = None, task_list: str | None = None, **options: Any
     ) -> Worker:
+        """Starts and returns a worker. It takes `Worker`'s arguments, less the client."""
         return self.call(self._inner.serve(*served, fakes=fakes, task_list=task_list, **options))
 
     def stop(self, worker: Worker) -> None:
+        """Stops a worker that `serve` returned, as for a deployment of new code."""
         self.call(self._inner.stop(worker))
 
     def start(self, workflow: Workflow[P, R], /, *args: P.args, **kwargs: P.kwargs) -> "Run[R]":
+        """Starts the workflow with these arguments, and returns its run."""
         return Run(self.call(self._inner.start(workflow, *args, **kwargs)), self)
 
     def run(self, workflow: Workflow[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Starts the workflow with these arguments, and returns its result."""
         return self.call(self._inner.run(workflow, *args, **kwargs))
 
     def handle(
         self, workflow_id: str, run_id: str | None = None, *, workflow: Workflow[..., Any] | None = None
     ) -> "Run[Any]":
+        """Returns a run that has started. The arguments are those of `Client.handle`."""
         return Run(self._inner.handle(workflow_id, run_id, workflow=workflow), self)
 
     def complete(self, token: str, activity: Activity[..., R], result: R) -> None:
+        """Gives `result` to the task with this `token`, which `activity` left open with `complete_later`."""
         self.call(self._inner.complete(token, activity, result))
 
     def fail(self, token: str, error: BaseException) -> None:
+        """Fails the task with this `token`, as if its activity had raised `error`."""
         self.call(self._inner.fail(token, error))
 
     def settle(self) -> None:
+        """Waits until the workers have done all that can be done without time passing."""
         self.call(self._inner.settle())
 
     def advance(self, duration: Duration) -> None:
+        """Lets `duration` pass. The workers react to each deadline on the way."""
         self.call(self._inner.advance(duration))
 
     def jump(self, duration: Duration) -> None:
+        """Moves the clock by `duration` at once, as if every worker had frozen. Tasks in progress may time out."""
         self.call(self._inner.jump(duration))
 
     def now(self) -> datetime:
+        """Returns the emulator's time."""
         return self.call(self._inner.now())
 
     def _run_loop(self) -> None:
@@ -105,9 +116,11 @@ class Run(Generic[R]):
 
     @property
     def run_id(self) -> str | None:
+        """The run's id."""
         return self._inner.run_id
 
     def result(self) -> R:
+        """Returns the result. Raises `WorkflowBug` if any workflow is stuck, and `Stalled` if this one cannot end."""
         return self._workflows.call(self._inner.result())
 
     @overload
@@ -115,25 +128,33 @@ class Run(Generic[R]):
     @overload
     def signal(self, signal: Signal[T], value: T) -> None: ...
     def signal(self, signal: Signal[Any], value: Any = None) -> None:
+        """Sends the signal, with `value` if it carries one."""
         self._workflows.call(self._inner.signal(signal, value))
 
     def query(self, query: Query[T]) -> T:
+        """Returns the query's latest answer."""
         return self._workflows.call(self._inner.query(query))
 
     def cancel(self) -> None:
+        """Asks the workflow to stop."""
         self._workflows.call(self._inner.cancel())
 
     def terminate(self, reason: str = "") -> None:
+        """Ends the run at once, and records `reason`."""
         self._workflows.call(self._inner.terminate(reason))
 
     def stuck(self) -> Json | None:
+        """Returns the `error`, `event` and `line` of the bug that holds the run up, or None if none does."""
         return self._workflows.call(self._inner.stuck())
 
     def describe(self) -> Json:
+        """Returns SWF's DescribeWorkflowExecution reply."""
         return self._workflows.call(self._inner.describe())
 
     def history(self) -> list[Json]:
+        """Returns all of the run's events, as they are on the wire."""
         return self._workflows.call(self._inner.history())
 
     def resume(self, *, redo: Iterable[Activity[..., Any] | Workflow[..., Any] | str] = ()) -> "Run[R]":
+        """Runs a workflow that did not complete again, as `Handle.resume` does, and returns the new run."""
         return Run(self._workflows.call(self._inner.resume(redo=redo)), self._workflows)

@@ -10,6 +10,7 @@ from swflet.emulator_process import EmulatorFailed
 
 
 def control(endpoint: str, name: str, **members: object) -> dict[str, Any]:
+    """Posts to /_swflet/`name`, and returns the answer."""
     with closing(HTTPConnection(urlsplit(endpoint).netloc, timeout=120)) as connection:
         connection.request("POST", f"/_swflet/{name}", json.dumps(members).encode())
         response = connection.getresponse()

@@ -24,10 +24,15 @@ _DRAIN_SECONDS = 1  # a test may well end while an activity waits
 
 
 class AsyncWorkflows:
-    """Use it in `async with`. Its durations are real time.
+    """Runs workers and a client on an in-memory emulator, and skips idle time. Use it in `async with`.
 
-    `patience` is how long nothing may happen before a task list counts as unserved, or a workflow as stalled.
-    `timeout` bounds each wait.
+    Args:
+        endpoint: The URL of a `swflet serve --in-memory`.
+        domain: The SWF domain.
+        payloads: `s3://BUCKET/PREFIX`, for values that are too large for SWF.
+        time_skipping: Whether waiting for a result skips time.
+        patience: How much real time may pass without change before a list counts as unserved, or a run as stalled.
+        timeout: How much real time one wait may take.
     """
 
     def __init__(
@@ -57,7 +62,7 @@ class AsyncWorkflows:
     async def serve(
         self, *served: Servable, fakes: Fakes | None = None, task_list: str | None = None, **options: Any
     ) -> Worker:
-        """Starts a worker, which takes the other options too."""
+        """Starts and returns a worker. It takes `Worker`'s arguments, less the client."""
         options.setdefault("drain_timeout", _DRAIN_SECONDS)
         worker, stack = Worker(self.client, *served, fakes=fakes, task_list=task_list, **options), AsyncExitStack()
         self._time.workers.append(await stack.enter_async_context(worker))
@@ -65,23 +70,29 @@ class AsyncWorkflows:
         return worker
 
     async def stop(self, worker: Worker) -> None:
+        """Stops a worker that `serve` returned, as for a deployment of new code."""
         await self._workers.pop(worker).aclose()
 
     async def start(self, workflow: Workflow[P, R], /, *args: P.args, **kwargs: P.kwargs) -> "AsyncRun[R]":
+        """Starts the workflow with these arguments, and returns its run."""
         return AsyncRun(await self.client.start(workflow, *args, **kwargs), self._time)
 
     async def run(self, workflow: Workflow[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Starts the workflow with these arguments, and returns its result."""
         return await (await self.start(workflow, *args, **kwargs)).result()
 
     def handle(
         self, workflow_id: str, run_id: str | None = None, *, workflow: Workflow[..., Any] | None = None
     ) -> "AsyncRun[Any]":
+        """Returns a run that has started. The arguments are those of `Client.handle`."""
         return AsyncRun(self.client.handle(workflow_id, run_id, workflow=workflow), self._time)
 
     async def complete(self, token: str, activity: Activity[..., R], result: R) -> None:
+        """Gives `result` to the task with this `token`, which `activity` left open with `complete_later`."""
         await self.client.complete(token, activity, result)
 
     async def fail(self, token: str, error: BaseException) -> None:
+        """Fails the task with this `token`, as if its activity had raised `error`."""
         await self.client.fail(token, error)
 
     async def settle(self) -> None:
@@ -89,14 +100,15 @@ class AsyncWorkflows:
         await self._time.advance(0)
 
     async def advance(self, duration: Duration) -> None:
-        """Lets this much time pass, and the workers react to each deadline on the way."""
+        """Lets `duration` pass. The workers react to each deadline on the way."""
         await self._time.advance(seconds(duration))
 
     async def jump(self, duration: Duration) -> None:
-        """Moves the clock at once, as if every worker had frozen. Tasks in progress may time out."""
+        """Moves the clock by `duration` at once, as if every worker had frozen. Tasks in progress may time out."""
         await self._time.jump(seconds(duration))
 
     async def now(self) -> datetime:
+        """Returns the emulator's time."""
         return await self._time.now()
 
 
@@ -108,10 +120,11 @@ class AsyncRun(Generic[R]):
 
     @property
     def run_id(self) -> str | None:
+        """The run's id."""
         return self.handle.run_id
 
     async def result(self) -> R:
-        """Raises WorkflowBug if a workflow is stuck, and Stalled if this one cannot end."""
+        """Returns the result. Raises `WorkflowBug` if any workflow is stuck, and `Stalled` if this one cannot end."""
         await self._time.until_closed(self.id, self.run_id)
         return await self.handle.result()
 
@@ -120,9 +133,11 @@ class AsyncRun(Generic[R]):
     @overload
     async def signal(self, signal: Signal[T], value: T) -> None: ...
     async def signal(self, signal: Signal[Any], value: Any = None) -> None:
+        """Sends the signal, with `value` if it carries one."""
         await (await self._caught_up()).signal(signal, value)
 
     async def query(self, query: Query[T]) -> T:
+        """Returns the query's latest answer."""
         handle = await self._caught_up()
         try:
             async with asyncio.timeout(max(self._time.patience, 1)):
@@ -131,21 +146,27 @@ class AsyncRun(Generic[R]):
             raise await self._time.stalled(f"{self.id!r} does not answer the query {query.name!r}.") from None
 
     async def cancel(self) -> None:
+        """Asks the workflow to stop."""
         await (await self._caught_up()).cancel()
 
     async def terminate(self, reason: str = "") -> None:
+        """Ends the run at once, and records `reason`."""
         await (await self._caught_up()).terminate(reason)
 
     async def stuck(self) -> Json | None:
+        """Returns the `error`, `event` and `line` of the bug that holds the run up, or None if none does."""
         return await (await self._caught_up()).stuck()
 
     async def describe(self) -> Json:
+        """Returns SWF's DescribeWorkflowExecution reply."""
         return await (await self._caught_up()).describe()
 
     async def history(self) -> list[Json]:
+        """Returns all of the run's events, as they are on the wire."""
         return await (await self._caught_up()).history()
 
     async def resume(self, *, redo: Iterable[Activity[..., Any] | Workflow[..., Any] | str] = ()) -> "AsyncRun[R]":
+        """Runs a workflow that did not complete again, as `Handle.resume` does, and returns the new run."""
         return AsyncRun(await (await self._caught_up()).resume(redo=redo), self._time)
 
     async def _caught_up(self) -> Handle[R]:

@@ -94,11 +94,11 @@ def workflows(request: pytest.FixtureRequest, swf_endpoint: str) -> Iterator["Wo
 
 
 def _markers(request: pytest.FixtureRequest) -> list[pytest.Mark]:
-    """The module's first, so that the test's own win."""
+    """Returns the test's swflet markers, the module's first so that the test's own win."""
     return list(request.node.iter_markers("swflet"))[::-1]
 
 
 def _forget_default_session() -> None:
-    """`boto3.client` keeps the keys that it found first, which may be real ones."""
+    """Drops boto3's default session, which keeps the keys that it found first. They may be real ones."""
     if boto3 := sys.modules.get("boto3"):
         vars(boto3)["DEFAULT_SESSION"] = None

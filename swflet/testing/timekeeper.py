@@ -15,7 +15,7 @@ from swflet.flow.worker.worker import Worker
 from swflet.swf.shapes import Json
 from swflet.testing.controls import control
 
-_LOOK_ONLY = 0  # an `until` in the past
+_DO_NOT_MOVE = 0  # an `until` in the past
 _LONG_POLL_SECONDS, _REST_SECONDS = 0.05, 0.02
 _MAX_RUNS_EXPLAINED = 5
 
@@ -25,26 +25,29 @@ class Stalled(AssertionError):
 
 
 class Timekeeper:
+    """Moves the emulator's clock for a test, and explains a wait that cannot end."""
+
     def __init__(self, client: Client, time_skipping: bool, patience: float, timeout: float) -> None:
         self.workers: list[Worker] = []  # stopped ones too
         self.patience = patience
         self._client, self._time_skipping, self._timeout = client, time_skipping, timeout
 
     async def now(self) -> datetime:
-        return datetime.fromtimestamp((await self._skip(until=_LOOK_ONLY, wait=0))["now"], UTC)
+        return datetime.fromtimestamp((await self._skip(until=_DO_NOT_MOVE, wait=0))["now"], UTC)
 
     async def jump(self, duration: float) -> None:
         await self._control("clock", advance=_forwards(duration))
 
     async def catch_up(self) -> None:
-        """Gives up quietly, since a test may want to act while an activity runs."""
+        """Waits for the workers to fall idle. It gives up quietly: a test may want to act while an activity runs."""
         give_up_at = time.monotonic() + self.patience
         while time.monotonic() < give_up_at:
-            if (await self._skip(until=_LOOK_ONLY, unattended=self._left_open()))["state"] != "busy":
+            if (await self._skip(until=_DO_NOT_MOVE, unattended=self._left_open()))["state"] != "busy":
                 return
 
     async def advance(self, duration: float) -> None:
-        until = (await self.now()).timestamp() + duration if _forwards(duration) else _LOOK_ONLY
+        """Lets this many seconds pass, one deadline at a time."""
+        until = (await self.now()).timestamp() + duration if _forwards(duration) else _DO_NOT_MOVE
         began, retries = time.monotonic(), dict[str, str]()
         while (report := await self._skip(until=until, unattended=self._left_open()))["state"] != "idle":
             await self._check_stuck(report, retries)
@@ -52,8 +55,9 @@ class Timekeeper:
                 raise await self.stalled(f"The workers were still at work after {self._timeout:g} real seconds.")
 
     async def until_closed(self, workflow_id: str, run_id: str | None) -> None:
+        """Waits until the workflow has closed, and skips time if that is on."""
         request = {"whileOpen": {"workflowId": workflow_id, "runId": run_id}}
-        until = None if self._time_skipping else _LOOK_ONLY
+        until = None if self._time_skipping else _DO_NOT_MOVE
         began = moved_at = time.monotonic()
         retries, before = dict[str, str](), None
         while (report := await self._skip(until=until, **request))["state"] != "closed":
@@ -70,8 +74,8 @@ class Timekeeper:
                 await asyncio.sleep(_REST_SECONDS)
 
     async def stalled(self, headline: str, first: str = "") -> Stalled:
-        """Raises WorkflowBug instead, if that is the cause."""
-        report = await self._skip(until=_LOOK_ONLY, wait=0)
+        """Returns the error that says what each open run waits for. Raises WorkflowBug if that is the cause."""
+        report = await self._skip(until=_DO_NOT_MOVE, wait=0)
         await self._check_stuck(report, None)
         runs = sorted(self._own_runs(report), key=lambda run: run["workflowId"] != first)[:_MAX_RUNS_EXPLAINED]
         return Stalled("\n".join([headline, *[await self._explained(run) for run in runs]]))
@@ -84,7 +88,7 @@ class Timekeeper:
         return not started or not started <= set(self._left_open())
 
     async def _check_stuck(self, report: Json, retries: dict[str, str] | None) -> None:
-        """With `retries` a run gets one more attempt, since the test may have mended its code."""
+        """Raises WorkflowBug if a run is stuck. With `retries` it gets one more attempt: its code may be mended."""
         for run in self._own_runs(report):
             timer = next((timer for timer in run["timers"] if timer.startswith(RETRY_TIMER)), None)
             if not timer or (retries is not None and retries.setdefault(run["runId"], timer) == timer):

@@ -20,6 +20,8 @@ _EMULATOR_REGION = "us-east-1"
 
 
 class Caller:
+    """Finds the endpoint, region, proxy and keys for a client's calls. Its arguments are `Client`'s."""
+
     def __init__(self, endpoint: str | None, session: boto3.Session | None, exchange_keys: bool | None) -> None:
         self._given_session, self._may_exchange = session, exchange_keys is not False
         try:
@@ -45,7 +47,7 @@ class Caller:
             self._exchange()
 
     def keys(self) -> ReadOnlyCredentials:
-        """They last for minutes at least: botocore renews them well ahead."""
+        """Returns the keys to sign with. They last for minutes at least, since botocore renews them well ahead."""
         try:
             self._credentials = self._credentials or self._session.get_credentials()
             if self._credentials:
@@ -58,17 +60,19 @@ class Caller:
         return self._credentials.get_frozen_credentials()
 
     def needs_new_keys(self, code: str, message: str, keys: ReadOnlyCredentials) -> bool:
-        """Whether new keys from the deployment would answer this refusal. Amazon SWF's words never lead here."""
+        """Whether new keys from the deployment would cure this refusal. Nothing that Amazon SWF says leads here."""
         if self._has_exchanged:  # an emulator was reset, or the signing secret was replaced
             return code in ("UnrecognizedClientException", "ExpiredTokenException", "InvalidSignatureException")
         is_asked_to = code == "UnrecognizedClientException" and "swflet configure" in message
         return self._may_exchange and is_asked_to and not keys.access_key.startswith(ISSUED_KEY_PREFIX)
 
     def exchanged_keys(self) -> ReadOnlyCredentials:
+        """Gets new keys from the deployment, and returns them."""
         self._exchange()
         return self.keys()
 
     def s3(self) -> Any:
+        """Returns a boto3 S3 client for large payloads."""
         keys, session = self.keys(), self._session
         if keys.access_key.startswith(ISSUED_KEY_PREFIX) and not self._has_exchanged:
             session = source_session(Endpoint.parse(self.url))  # a deployment's keys mean nothing to S3

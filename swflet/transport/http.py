@@ -32,12 +32,12 @@ _decode_reply = msgspec.json.Decoder(Json).decode
 
 
 def pause_after(failures: int, ceiling: float = 5) -> float:
-    """Jittered, so that workers that failed together do not return together."""
+    """Returns the seconds to wait after so many failures. It is jittered, so that workers do not return together."""
     return random.uniform(0.5, 1) * min(0.05 * 2.0 ** min(failures, 20), ceiling)
 
 
 class PollConnection:
-    """The connection of one call, so that a poll can be ended early."""
+    """The connection that a poll is using, so that the poll can be ended early."""
 
     socket: asyncio.Transport | None = None
 
@@ -60,6 +60,8 @@ class _Connector(aiohttp.TCPConnector):
 
 
 class Transport:
+    """Sends one client's calls, and keeps its keys fresh."""
+
     def __init__(self, caller: Caller, keys: ReadOnlyCredentials) -> None:
         self.caller, self._url = caller, URL(caller.url + "/")
         self._signer = Signer(str(self._url))
@@ -76,6 +78,7 @@ class Transport:
         await self._http.close()
 
     async def call(self, operation: str, members: Json) -> Json:
+        """Calls an operation, and repeats it through throttling and short outages where that is safe."""
         began, maybe_applied = time.monotonic(), False
         for failures in count():
             try:
@@ -92,6 +95,7 @@ class Transport:
         raise AssertionError
 
     async def call_once(self, operation: str, members: Json, poll: PollConnection | None = None) -> Json:
+        """Calls an operation with no retry, but for one with new keys if the deployment asks for them."""
         body, entered = msgspec.json.encode(members), _current_poll.set(poll)
         keys = self._keys
         try:

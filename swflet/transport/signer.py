@@ -1,4 +1,8 @@
-"""Signs calls with botocore's signer, which is asked for all but the body's part only once a second."""
+"""Signs calls with SigV4.
+
+botocore signs each operation once a second, and only the body's digest is worked in for each call. Signing every
+call with botocore costs more than the 5% of a workflow's CPU time that such a shortcut must save.
+"""
 
 import time
 from hashlib import sha256
@@ -8,8 +12,8 @@ from botocore.awsrequest import AWSRequest
 from botocore.credentials import ReadOnlyCredentials
 
 
-class _Form:
-    """An operation's signed request, with the body left blank. Making one costs as much as sending a call."""
+class _Template:
+    """An operation's signed request, with the body left blank."""
 
     def __init__(self, url: str, region: str, operation: str, keys: ReadOnlyCredentials) -> None:
         headers = {"Content-Type": "application/x-amz-json-1.0", "X-Amz-Target": f"SimpleWorkflowService.{operation}"}
@@ -27,14 +31,17 @@ class _Form:
 
 
 class Signer:
+    """Signs the calls to one URL."""
+
     def __init__(self, url: str) -> None:
         self._url = url
-        self._forms: dict[str, _Form] = {}
+        self._templates: dict[str, _Template] = {}
         self._made_for: object = None
 
     def headers(self, operation: str, body: bytes, region: str, keys: ReadOnlyCredentials) -> dict[str, str]:
+        """Returns all the headers of a signed call."""
         if (occasion := (int(time.time()), region, keys)) != self._made_for:
-            self._forms, self._made_for = {}, occasion
-        if operation not in self._forms:
-            self._forms[operation] = _Form(self._url, region, operation, keys)
-        return self._forms[operation].headers_for(body)
+            self._templates, self._made_for = {}, occasion
+        if operation not in self._templates:
+            self._templates[operation] = _Template(self._url, region, operation, keys)
+        return self._templates[operation].headers_for(body)

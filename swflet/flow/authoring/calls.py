@@ -157,7 +157,7 @@ async def call_function(function: Callable[..., Any], arguments: Json) -> Any:
 
 
 class Child(Generic[R]):
-    """A running child workflow. Cancelling a wait for its result asks the child to cancel, and waits for it."""
+    """A child workflow that is running, with its workflow `id`. `Workflow.start` returns one."""
 
     def __init__(self, workflow: WorkflowSpec, workflow_id: str, call: _Call | None, result: str | None = None) -> None:
         self.id = workflow_id
@@ -165,6 +165,7 @@ class Child(Generic[R]):
         self._one_waiter = asyncio.Lock()
 
     async def result(self) -> R:
+        """Waits for its result, or raises `WorkflowFailed`. Cancelling this wait cancels the child, and waits for it."""
         if self._call:
             async with self._one_waiter:
                 last = self._call.last
@@ -175,6 +176,7 @@ class Child(Generic[R]):
         return result
 
     def cancel(self) -> None:
+        """Asks it to stop, and returns at once."""
         if self._call:
             current().commands.cancel(self._call.command, self._call.command.line)
 

@@ -16,7 +16,12 @@ T = TypeVar("T")
 
 
 class Signal(Generic[T]):
-    """Signals wait in order until they are received. One that does not fit its type is logged and dropped."""
+    """A message that is sent into a running workflow. Signals wait in order until they are received.
+
+    Args:
+        name: The signal's name in SWF.
+        carries: The type of its value, if it has one.
+    """
 
     @overload
     def __init__(self: "Signal[None]", name: str) -> None: ...
@@ -26,9 +31,11 @@ class Signal(Generic[T]):
         self.name, self.carries = checked_name(name, "a signal's name"), carries
 
     def encode(self, value: object) -> str | None:
+        """Returns a value as the signal's input."""
         return None if value is None else values.encode(value, self.carries)
 
     async def receive(self) -> T:
+        """Waits for the next signal, and returns its value."""
         mailbox = current().mailboxes[self.name]
         while True:
             await wait_until(lambda: mailbox)
@@ -36,7 +43,7 @@ class Signal(Generic[T]):
                 return value
 
     def drain(self) -> list[T]:
-        """Takes all that have come, without waiting."""
+        """Takes all the signals that have come, without waiting, and returns their values."""
         mailbox = current().mailboxes[self.name]
         return [value for _ in range(len(mailbox)) for value in self._decoded(mailbox.popleft())]
 
@@ -71,7 +78,7 @@ class Signal(Generic[T]):
     @overload
     def send(self, workflow_id: str, value: T) -> Coroutine[Any, Any, None]: ...
     def send(self, workflow_id: str, value: Any = None) -> Coroutine[Any, Any, None]:
-        """From one workflow to another."""
+        """Sends it from the calling workflow to the one with this id, with `value` if it carries one."""
         return calls.send_signal(workflow_id, self.name, self.encode(value), calling_line())
 
     def _decoded(self, text: str | None) -> list[T]:
@@ -83,11 +90,16 @@ class Signal(Generic[T]):
 
 
 class Query(Generic[T]):
-    """Its answer is published with each decision, so reading it needs no worker and adds no event."""
+    """A value that a workflow publishes with each decision. Reading it needs no worker and adds no event.
+
+    Args:
+        name: What callers ask for.
+        returns: The type of the answer.
+    """
 
     def __init__(self, name: str, returns: type[T]) -> None:
         self.name, self.returns = name, returns
 
     def answer(self, function: Callable[[], T]) -> None:
-        """The function must not change the workflow's state."""
+        """Has `function` give the answer from now on. It must not change the workflow's state."""
         current().queries[self.name] = lambda: values.encode(function(), self.returns)

@@ -22,6 +22,8 @@ _LONG_HISTORY = 10_000
 
 @dataclass(frozen=True, kw_only=True)
 class Info:
+    """What a workflow knows about its own run. `history_length` is the number of events so far."""
+
     workflow_id: str
     run_id: str
     task_list: str
@@ -29,11 +31,12 @@ class Info:
 
     @property
     def should_continue_as_new(self) -> bool:
-        """SWF terminates a run at 25,000 events."""
+        """Whether the history has grown long. SWF terminates a run at 25,000 events."""
         return self.history_length >= _LONG_HISTORY
 
 
 def info() -> Info:
+    """Returns the ids, the task list and the history's length of the calling workflow's run."""
     state = current()
     return Info(
         workflow_id=state.workflow_id,
@@ -44,25 +47,27 @@ def info() -> Info:
 
 
 def now() -> datetime:
-    """When the current decision task started."""
+    """Returns the workflow's time, in UTC. It is when the current decision task started, and the same in a replay."""
     return datetime.fromtimestamp(current().loop.now, UTC)
 
 
 def random() -> Random:
+    """Returns the run's random generator. The run id seeds it, so it repeats in a replay and is no secret."""
     return current().random
 
 
 def uuid4() -> UUID:
+    """Returns a UUID from `random()`, which is the same in a replay."""
     return UUID(int=random().getrandbits(128), version=4)
 
 
 async def sleep(duration: Duration) -> None:
-    """`asyncio.sleep` that also takes a timedelta. SWF's timers count whole seconds, so it is rounded up."""
+    """Waits for `duration`, in seconds or as a `timedelta`. SWF's timers count whole seconds, so it is rounded up."""
     await asyncio.sleep(seconds(duration))
 
 
 async def wait_until(condition: Callable[[], object], timeout: Duration | None = None) -> bool:
-    """False if the time ran out first."""
+    """Waits until `condition()` is true. Returns False if `timeout`, in seconds or as a `timedelta`, passes first."""
     if condition():
         return True
     state = current()
@@ -76,7 +81,11 @@ async def wait_until(condition: Callable[[], object], timeout: Duration | None =
 
 
 def patched(name: str) -> bool:
-    """True for a run that first gets here with this code, and False for one that passed with the code before."""
+    """Chooses between old and new code, so that a workflow can change while runs are open.
+
+    Returns True for a run that first gets here with this code, and False for one that passed here under the code
+    before. `name` tells this change from the workflow's others.
+    """
     state = current()
     if name not in state.patches:
         checked_name(name, "a patch's name", 256 - len(PATCH_MARKER))
@@ -95,11 +104,20 @@ def run_lambda(
 def run_lambda(
     name: str, event: object = None, *, returns: Any = Any, timeout: Duration = 900
 ) -> Coroutine[Any, Any, Any]:
-    """Runs a Lambda task, once, under the workflow's `lambda_role`."""
+    """Runs a Lambda task once, under the workflow's `lambda_role`. Awaiting it gives the result, or `ActivityFailed`.
+
+    Args:
+        name: The function's name.
+        event: What it is given, as JSON.
+        returns: The type of its result.
+        timeout: How long it may take, in seconds or as a `timedelta`.
+    """
     return calls.run_lambda(name, {} if event is None else event, returns, timeout, calling_line())
 
 
 class _NotInReplay(logging.Filter):
+    """Drops the records of code that is being replayed, and adds the run's ids to the others."""
+
     def filter(self, record: logging.LogRecord) -> bool:
         loop = asyncio._get_running_loop()
         if not isinstance(loop, WorkflowLoop):

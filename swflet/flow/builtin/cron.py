@@ -1,4 +1,4 @@
-"""Cron schedules. Each is a workflow that starts its target as a child, and continues as new from time to time."""
+"""The workflow behind each cron schedule. It starts its target as a child, and continues as new from time to time."""
 
 import asyncio
 from dataclasses import dataclass, field, replace
@@ -23,6 +23,8 @@ _TIME_IN_ID = "%Y%m%dT%H%M%SZ"
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
+    """What a schedule starts, and when."""
+
     cron: str
     timezone: str
     overlap: Overlap
@@ -33,14 +35,27 @@ class Plan:
 
 @dataclass(kw_only=True)
 class ScheduleStatus:
-    next_time: datetime | None = None  # None while it is paused
+    """What a schedule has done so far, and will do next.
+
+    Attributes:
+        next_time: The next firing, or None while it is paused.
+        paused: Whether it is paused.
+        started: How many runs it has started.
+        skipped: How many firings the overlap policy has skipped.
+        triggered: How often it was fired by hand.
+        waiting: The ids of runs that wait for the one before to end.
+        last_id: The id of the latest run that it started.
+        last_failure: About the latest run that failed or could not be started.
+    """
+
+    next_time: datetime | None = None
     paused: bool = False
     started: int = 0
-    skipped: int = 0  # by the overlap policy
+    skipped: int = 0
     triggered: int = 0
-    waiting: list[str] = field(default_factory=list)  # ids of runs that wait for the one before to end
+    waiting: list[str] = field(default_factory=list)
     last_id: str | None = None
-    last_failure: str | None = None  # of the last run that failed or could not be started
+    last_failure: str | None = None
 
 
 # One signal for all three orders, since only signals of one name keep their order.
@@ -50,12 +65,13 @@ STATUS = Query("swflet.schedule", ScheduleStatus)
 
 @activity(name="swflet.cron", local=True, retry=Retry(attempts=None))
 async def _look_up(cron: str, timezone: str, moment: datetime) -> tuple[datetime | None, datetime]:
-    """Recorded in the history, since workers' zone databases differ and change."""
+    """Returns the firings before and after a moment. It is an activity, since workers' zone databases differ."""
     return cron_times.last_by(cron, timezone, moment), cron_times.first_after(cron, timezone, moment)
 
 
 @workflow(name="swflet.schedule", child_policy="ABANDON")
 async def scheduler(plan: Plan, status: ScheduleStatus) -> None:
+    """Runs one schedule."""
     await _Scheduler(plan, status).run()
 
 
@@ -98,7 +114,7 @@ class _Scheduler:
             self._fire(f"{now():{_TIME_IN_ID}}-{status.triggered}")
 
     async def _tick(self, expected: datetime | None) -> None:
-        """Of the firings that an outage has missed, only the latest counts."""
+        """Fires if a firing is due, and finds the next. Of those that an outage has missed, only the latest counts."""
         plan, moment = self._plan, now()
         latest, self._status.next_time = await _look_up(plan.cron, plan.timezone, moment)
         if expected and not self._status.paused:
@@ -109,6 +125,7 @@ class _Scheduler:
                 logger.warning("The firing at %s is past its catch_up time, and is dropped.", due)
 
     def _fire(self, suffix: str) -> None:
+        """Queues a run, as the overlap policy allows."""
         status, overlap = self._status, self._plan.overlap
         ahead = len(status.waiting) + bool(self._running)
         if (overlap == "skip" and ahead) or (overlap == "buffer" and ahead > 1):

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 
 def first_after(cron: str, timezone: str, moment: datetime) -> datetime:
-    """Raises ValueError for a bad expression or zone."""
+    """Returns the first firing after the moment. Raises ValueError for a bad expression or zone."""
     # In an hour that comes twice, cronsim may begin with a time in its first round.
     for time in _times(cron, timezone, moment, reverse=False):
         if time > moment:
@@ -15,6 +15,7 @@ def first_after(cron: str, timezone: str, moment: datetime) -> datetime:
 
 
 def last_by(cron: str, timezone: str, moment: datetime) -> datetime | None:
+    """Returns the last firing up to and including the moment, if there is one."""
     times = _times(cron, timezone, moment + timedelta(seconds=1), reverse=True)
     return next((time for time in times if time <= moment), None)
 

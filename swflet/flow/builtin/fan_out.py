@@ -24,7 +24,7 @@ async def batch(options: ActivityOptions, inputs: list[str | None]) -> list[str 
 
 
 def fan_out(activity: Activity[[T], R], items: Iterable[T]) -> Coroutine[Any, Any, list[R]]:
-    """Runs the activity on each item, and returns the results in order. The first failure cancels the rest."""
+    """Runs `activity` on each of `items`, and returns the results in order. The first failure cancels the rest."""
     return _fan_out(activity, [activity.parameters.encode_input(item) for item in items], calling_line())
 
 

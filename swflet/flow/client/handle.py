@@ -32,14 +32,18 @@ _SIGNAL_PATIENCE_SECONDS = 2
 
 
 def _pause(began: float, shortest: float) -> float:
-    """Waiting adds at most a quarter to the time that has passed."""
+    """Returns how long to wait before asking again: a quarter of the time that has passed, within bounds."""
     return min(max((time.monotonic() - began) / 4, shortest), 5)
 
 
 class Handle(Generic[R]):
-    """`describe` and `history` are of the run `run_id`. All else follows that run through continue-as-new.
+    """A workflow that has started. `Client.start` and `Client.handle` return one.
 
-    Where no run was named, `run_id` is None until it is first needed.
+    `describe` and `history` are about the run `run_id`. The other methods follow that run through continue-as-new.
+
+    Attributes:
+        id: The workflow id.
+        run_id: The run's id. Where no run was named, it is None until it is first needed.
     """
 
     def __init__(self, client: Connection, id: str, run_id: str | None, workflow: Workflow[..., R] | None) -> None:
@@ -52,7 +56,7 @@ class Handle(Generic[R]):
         return f"Handle(id={self.id!r}, run_id={self.run_id!r})"
 
     async def result(self) -> R:
-        """Waits for the end. Raises WorkflowFailed if the workflow failed, timed out, or was cancelled or ended."""
+        """Waits for the end, and returns the result. Raises `WorkflowFailed` if the workflow did not complete."""
         return await self._result(check_first=True)
 
     @overload
@@ -60,7 +64,10 @@ class Handle(Generic[R]):
     @overload
     async def signal(self, signal: Signal[T], value: T) -> None: ...
     async def signal(self, signal: Signal[Any], value: Any = None) -> None:
-        """If no answer comes it is not sent again, since it might arrive twice: the code is then "OutcomeUnknown"."""
+        """Sends the signal, with `value` if it carries one.
+
+        An unanswered signal is not sent again, since it might arrive twice. The error's code is then "OutcomeUnknown".
+        """
         text = signal.encode(value)
         members = {} if text is None else {"input": await self._client.payloads.pack(text)}
         await self._tell("SignalWorkflowExecution", signalName=signal.name, **members)
@@ -84,7 +91,7 @@ class Handle(Generic[R]):
             await asyncio.sleep(_pause(began, 0.02))
 
     async def stuck(self) -> Json | None:
-        """The `error`, `event` and `line` of the bug that holds the run up, if one does."""
+        """Returns the `error`, `event` and `line` of the bug that holds the run up, or None if none does."""
         description, context = await self._context()
         return context.get("stuck") if description["executionInfo"]["executionStatus"] == "OPEN" else None
 
@@ -93,14 +100,16 @@ class Handle(Generic[R]):
         await self._tell("RequestCancelWorkflowExecution")
 
     async def terminate(self, reason: str = "") -> None:
-        """Ends the run at once. None of its code runs."""
+        """Ends the run at once, and records `reason`. None of its code runs."""
         await self._tell("TerminateWorkflowExecution", **({"reason": storable(reason)[:256]} if reason else {}))
         self._client.announce_close(self._continued_as or self.run_id or "")
 
     async def describe(self) -> Json:
+        """Returns SWF's DescribeWorkflowExecution reply."""
         return await self._client.call("DescribeWorkflowExecution", **self._address(await self._first_run()))
 
     async def history(self) -> list[Json]:
+        """Returns all of the run's events, as they are on the wire."""
         return await self._client.history(self._execution(await self._first_run()))
 
     async def resume(self, *, redo: Iterable[Activity[..., Any] | Workflow[..., Any] | str] = ()) -> "Handle[R]":
@@ -141,6 +150,7 @@ class Handle(Generic[R]):
         return typed
 
     async def _ending(self, run_id: str, began: float, check_first: bool) -> Event:
+        """Waits for the run's closing event."""
         with self._client.watching(run_id) as closed:
             while True:
                 if check_first and (last := await self._last_event(run_id)).type in CLOSE_STATUSES:
@@ -163,6 +173,7 @@ class Handle(Generic[R]):
         return WorkflowFailed(f"{self.id} was terminated" + (f": {why}" if why else ""), reason="TERMINATED")
 
     async def _tell(self, operation: str, **members: Any) -> None:
+        """Calls an operation on the open run, following continue-as-new."""
         while True:
             run_id = self._continued_as or self.run_id
             request = members | {"domain": self._client.domain, "workflowId": self.id}
@@ -178,7 +189,7 @@ class Handle(Generic[R]):
             return
 
     async def _has_unseen_signal(self) -> bool:
-        """Read from the history, since a decision task that has started is not among the open counts."""
+        """Whether a signal awaits its decision. The open counts cannot tell: they omit a started decision task."""
         execution, seen_to = self._execution(await self._latest_run()), 0
         async for page in self._client.history_pages(execution, reverseOrder=True, maximumPageSize=50):
             for event in read_events(page):
@@ -191,6 +202,7 @@ class Handle(Generic[R]):
         return False
 
     async def _context(self) -> tuple[Json, Json]:
+        """Returns the latest run's description, and what its decider last published."""
         while True:
             run_id = await self._latest_run()
             description = await self._client.call("DescribeWorkflowExecution", **self._address(run_id))
@@ -204,7 +216,7 @@ class Handle(Generic[R]):
             return description, {}
 
     async def _last_event(self, run_id: str) -> Event:
-        """Moves on to the next run, if this event names one."""
+        """Returns a run's latest event, and notes the next run if that event names one."""
         last = await self._client.edge_event(self._execution(run_id), last=True)
         if last.type == "WorkflowExecutionContinuedAsNew":
             self._continued_as = last.attributes["newExecutionRunId"]

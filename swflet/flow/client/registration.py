@@ -20,7 +20,7 @@ _EXISTS = ("DomainAlreadyExistsFault", "TypeAlreadyExistsFault")
 
 
 async def register(client: Connection, definitions: Iterable[Definition], task_list: str) -> None:
-    """A denial is no error: least-privilege roles leave registration to an administrator."""
+    """Registers the domain and the types. A denial is no error: narrow roles leave this to an administrator."""
     waiting, denied = list(definitions), list[str]()
 
     async def attempt(operation: str, members: Json) -> None:

@@ -22,6 +22,8 @@ _NAME_DIGITS = 8  # a call's key begins with a digest of the name alone
 
 
 async def salvage(events: list[Event], run_id: str, payloads: Payloads, redo: Sequence[str]) -> Carried:
+    """Returns the input, signals and results that a new run inherits, less the results of the calls in `redo`."""
+
     async def text_of(event: Event, member: str) -> str | None:
         text: str | None = members_of(event).get(member)
         return text and await payloads.unpack(text)

@@ -22,9 +22,11 @@ class Schedule:
         self.id, self._handle = id, client.handle(id)
 
     async def pause(self) -> None:
+        """Stops the firings. Runs that it has started go on."""
         await self._handle.signal(ORDER, "pause")
 
     async def resume(self) -> None:
+        """Starts the firings again. Those that fell into the pause are not made up for."""
         await self._handle.signal(ORDER, "resume")
 
     async def trigger(self) -> None:
@@ -32,10 +34,11 @@ class Schedule:
         await self._handle.signal(ORDER, "trigger")
 
     async def status(self) -> ScheduleStatus:
+        """Returns what it has done so far, and its next firing."""
         return await self._handle.query(STATUS)
 
     async def delete(self) -> None:
-        """Needs no worker, and frees the id at once. Runs that it has started go on."""
+        """Ends the schedule and frees its id at once, with no need of a worker. Runs that it has started go on."""
         await self._handle.terminate()
 
 
@@ -56,12 +59,19 @@ async def schedule(
     id: str | None = None,
     task_list: str | None = None,
 ) -> Schedule:
-    """Runs the workflow at each time of `cron`, under the id `<id>-<that time in UTC>`.
+    """Creates a schedule, which runs the workflow at each time of `cron` under the id `<id>-<that time in UTC>`.
 
-    `overlap` says what a firing does while the last run is open: it is skipped, waits (one at most), starts anyway,
-    or cancels that run and waits for it. With "terminate" each run times out at the next firing.
-    After an outage the latest missed firing is made up for, if it is no older than `catch_up`.
-    `task_list` is the schedule's own, by default the workflow's. Any swflet worker can serve it.
+    Args:
+        client: An open client.
+        workflow: What to run.
+        args: Its arguments.
+        cron: Five fields: minute, hour, day of month, month and day of week.
+        timezone: The IANA zone in which `cron` is read.
+        overlap: What a firing does while the last run is open: "skip", "buffer" (one waits), "allow", "cancel" or
+            "terminate".
+        catch_up: After an outage the latest missed firing is made up for, if it is no older than this.
+        id: The schedule's workflow id, by default `<the workflow's name>-schedule`.
+        task_list: The schedule's own list, by default the workflow's. Any swflet worker can serve it.
     """
     if not isinstance(workflow, Workflow):
         raise TypeError(f"Only a function with @swflet.workflow can be scheduled, not {workflow!r}.")

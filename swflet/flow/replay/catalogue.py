@@ -16,7 +16,7 @@ Fakes = Mapping[Activity[..., Any], Callable[..., Any]]
 
 
 def load_module(name: str) -> ModuleType:
-    """`name` is a module's, looked for in the current folder first, or the path of a .py file."""
+    """Imports a user's module, by its name (the current folder is searched first) or by the path of its .py file."""
     folder, path = Path.cwd(), Path(name).resolve()
     if is_path := name.endswith(".py"):
         if not path.is_file():
@@ -32,7 +32,7 @@ def load_module(name: str) -> ModuleType:
 
 
 class Catalogue:
-    """A module gives every workflow and activity in its namespace, also those that it has imported."""
+    """The workflows and activities to serve, by name and version. A module gives all those in its namespace."""
 
     def __init__(self, served: Iterable[Servable], fakes: Fakes | None = None) -> None:
         found: list[Any] = []
@@ -53,7 +53,7 @@ class Catalogue:
             self.workflows = _by_type(builtin.WORKFLOWS, Workflow) | self.workflows
 
     def task_lists(self, default: str) -> tuple[set[str], set[str]]:
-        """Where the decision tasks go, and where the activity tasks go, unless a call chooses otherwise."""
+        """Returns the lists for the decision tasks and those for the activity tasks, unless a call chooses others."""
         deciding = {item.chosen_options.get("task_list", default) for item in self._found if isinstance(item, Workflow)}
         working = set[str]()
         for item in self._found:
@@ -78,7 +78,7 @@ def _by_type(served: Iterable[Any], kind: type) -> dict[tuple[str, str], Any]:
 
 
 def _adapted(fake: Callable[..., Any], activity: Activity[..., Any]) -> Callable[..., Any]:
-    """Arguments are passed by name, but a fake such as `lambda _: 1` need not know the names."""
+    """Wraps a fake to take the activity's arguments by name, even if, like `lambda _: 1`, it has other names."""
     real = inspect.signature(activity.function)
     try:
         inspect.signature(fake).bind(**dict.fromkeys(real.parameters))

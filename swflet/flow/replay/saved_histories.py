@@ -27,7 +27,7 @@ RUN_ID_NOTE = (
 
 
 class BadHistory(ValueError):
-    """The text is not one whole history."""
+    """A file does not hold one whole history."""
 
 
 class _Execution(msgspec.Struct, rename="camel"):
@@ -53,18 +53,21 @@ class _Named(msgspec.Struct):
 
 
 class _Started(msgspec.Struct, rename="camel"):
-    """Workflow code reads these, and would be blamed for their absence."""
+    """The members of the first event that workflow code reads. It would be blamed if they were missing."""
 
     workflow_type: _Named
     task_list: _Named
 
 
 class SavedHistory(NamedTuple):
+    """A history that was read from a file, with the run's ids if they are known."""
+
     events: list[Json]  # in order, with epoch timestamps
     workflow_id: str | None = None
     run_id: str | None = None
 
     async def check(self, decider: Decider) -> None:
+        """Replays it, and raises WorkflowBug if the decider's code could not have made it."""
         execution = {"workflowId": self.workflow_id or _UNKNOWN, "runId": self.run_id or _UNKNOWN}
         try:
             await decider.check(execution, self.events)
@@ -77,7 +80,7 @@ class SavedHistory(NamedTuple):
 
 
 def read_history(saved: bytes, workflow_id: str | None = None, run_id: str | None = None) -> SavedHistory:
-    """The ids are used where the text has none."""
+    """Parses and checks a saved history. The ids are used where the text has none."""
     try:
         document = json.loads(saved)  # which also knows PowerShell's UTF-16
     except (ValueError, RecursionError) as error:
@@ -97,7 +100,7 @@ def read_history(saved: bytes, workflow_id: str | None = None, run_id: str | Non
 
 
 def _epoch(head: _EventHead) -> float:
-    """Version 1 of the CLI prints epoch seconds, and version 2 ISO 8601."""
+    """Returns an event's time. Version 1 of the AWS CLI prints epoch seconds, and version 2 prints ISO 8601."""
     given = head.event_timestamp
     try:
         if isinstance(given, float):
@@ -136,6 +139,18 @@ def check_history(
     run_id: str | None = None,
     payloads: Payloads | None = None,
 ) -> None:
-    """Raises WorkflowBug if these workflows, or those in these modules, could not have made the saved history."""
+    """Replays a saved history, to show that today's code can take over runs like it. No activity runs.
+
+    Args:
+        file: The history, as the AWS CLI or boto3 gives it.
+        workflows: Workflows, or modules that hold them.
+        workflow_id: The workflow's id, if the file has none and the code uses `swflet.info()`.
+        run_id: The run's id, if the file has none and the code uses `swflet.random()` or `swflet.uuid4()`.
+        payloads: Reads the values that are kept in S3.
+
+    Raises:
+        WorkflowBug: The code could not have made this history.
+        BadHistory: The file is not one whole history.
+    """
     history = read_history(Path(file).read_bytes(), workflow_id, run_id)
     asyncio.run(history.check(Decider(Catalogue(workflows).workflows.values(), payloads or Payloads())))

@@ -13,12 +13,15 @@ _lock = threading.Lock()
 
 
 class NeverAwaits(BaseException):
+    """Raised inside workflow code that has run for too long."""
+
     def __str__(self) -> str:
         return f"The code ran for {PATIENCE_SECONDS:g} seconds without a pause. Move slow work into an activity."
 
 
 @contextmanager
 def watched() -> Iterator[None]:
+    """Raises NeverAwaits in the block if it takes longer than PATIENCE_SECONDS."""
     _start_watching()
     thread = threading.get_ident()
     _running[thread] = time.monotonic() + PATIENCE_SECONDS

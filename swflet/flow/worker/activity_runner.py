@@ -36,7 +36,15 @@ class _CompletesLater(BaseException):
 
 
 class ActivityContext:
-    """The task that an activity is running for. Any thread may use it."""
+    """The task that an activity is running for. Any thread may use it.
+
+    Attributes:
+        workflow_id: The id of the workflow that called it.
+        run_id: The id of that workflow's run.
+        attempt: Counts from 1.
+        token: The task's token, for `Client.complete` and `Client.fail`.
+        cancel_requested: Whether the task was cancelled or has timed out, or its run has closed.
+    """
 
     def __init__(self, task: ActivityTask) -> None:
         self.token: str = task["taskToken"]
@@ -56,7 +64,7 @@ class ActivityContext:
         return sha256(f"{self.run_id}\n{self._shared_id}".encode()).hexdigest()[:32]
 
     def heartbeat(self, details: object = None) -> None:
-        """Returns at once; the latest details are sent soon. Raises asyncio.CancelledError if the task is cancelled."""
+        """Reports progress, with `details`, and returns at once. Raises `CancelledError` if the task is cancelled."""
         if self.cancel_requested:
             raise asyncio.CancelledError
         if details is not None:
@@ -74,6 +82,7 @@ _current: contextvars.ContextVar[ActivityContext] = contextvars.ContextVar("acti
 
 
 def current_activity() -> ActivityContext:
+    """Returns the context of the activity that calls it."""
     try:
         return _current.get()
     except LookupError:

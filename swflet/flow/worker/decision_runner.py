@@ -1,4 +1,4 @@
-"""Runs one decision task. Nothing here waits for a task or reports."""
+"""Turns one decision task into its answer. The worker or the Lambda handler fetches the task and sends the answer."""
 
 from functools import partial
 
@@ -10,15 +10,16 @@ from swflet.swf.shapes import Json
 
 
 class DecisionRunner:
+    """Fetches what a decision task lacks of its history, and has a `Decider` answer it."""
+
     def __init__(self, client: Client, catalogue: Catalogue, cache_size: int = 1_000) -> None:
-        """The client must be open."""
         self._client = client
         self.decider = Decider(
             catalogue.workflows.values(), client.payloads, cache_size=cache_size, stand_ins=catalogue.fakes
         )
 
     async def run(self, task: Json, poll: Json | None = None) -> Answer:
-        """What to tell SWF. An exception means: let the task time out.
+        """Returns what to tell SWF. If it raises, the task should be left to time out.
 
         `poll` is the request that gave the task's first page. Without it, further pages are read as history.
         """

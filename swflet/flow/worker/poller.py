@@ -17,7 +17,10 @@ _MAX_PAUSE_SECONDS = 10
 
 
 class Poller:
-    """Each poll holds a slot from before it is sent until its task has been reported."""
+    """Keeps polls open on one task list, and has each task served. A poll holds a slot until its task is reported.
+
+    `serve` runs and reports a task, `on_error` hears of a poll that failed, and no poll is opened unless `is_needed()`.
+    """
 
     def __init__(
         self,
@@ -40,6 +43,7 @@ class Poller:
         self._pause: asyncio.TimerHandle | None = None
 
     def fill(self) -> None:
+        """Opens polls until as many are open as are wanted, or the slots run out."""
         while (
             not (self._is_stopped or self._pause)
             and len(self._polls) < self._wanted
@@ -52,17 +56,18 @@ class Poller:
             self.last_change = time.monotonic()
 
     def fill_if_low(self) -> None:
-        """For when a task is in hand. While enough polls are open, a new one would only get in its way."""
+        """Opens polls only if under half of those wanted are open. More would get in the way of the task in hand."""
         if 2 * len(self._polls) < self._wanted:
             self.fill()
 
     def stop(self) -> None:
-        """Open polls go on, and their tasks are served."""
+        """Opens no more polls. Those that are open go on, and their tasks are served."""
         self._is_stopped = True
         if self._pause:
             self._pause.cancel()
 
     def hang_up(self) -> None:
+        """Tells the server that the open polls are no longer wanted."""
         for poll in self._polls:
             poll.hang_up()
 
@@ -84,6 +89,7 @@ class Poller:
         self.fill()
 
     async def _poll(self, poll: PollConnection) -> Json | None:
+        """Polls once, and adjusts how many polls are wanted: more while tasks come at once, fewer when they do not."""
         began = time.monotonic()
         try:
             answer = {} if self._is_stopped else await self._transport.call_once(self._operation, self._request, poll)

@@ -18,13 +18,20 @@ if TYPE_CHECKING:
 def lambda_handler(
     *served: Servable | str, session: "Session | None" = None, payloads: str | None = None, cache_size: int = 1_000
 ) -> "Handler":
-    """`served` are workflows, activities, and modules or their names. The rest is as for `Client` and `Worker`."""
+    """Returns a Lambda handler that runs the tasks of the lists that are bound to its function.
+
+    Args:
+        served: Workflows, activities, and modules that hold them, or those modules' names.
+        session: The boto3 session for heartbeats and for reading histories.
+        payloads: `s3://BUCKET/PREFIX`, for values that are too large for SWF. The default is SWFLET_PAYLOADS.
+        cache_size: How many runs it keeps in memory between invocations.
+    """
     catalogue = Catalogue(load_module(item) if isinstance(item, str) else item for item in served)
     return Handler(catalogue, session, payloads, cache_size)
 
 
 class Handler:
-    """Calls the endpoint only for heartbeats, and for history that is neither in the event nor cached."""
+    """Answers the task in a Lambda event. It calls the endpoint only for heartbeats, and for history that it lacks."""
 
     def __init__(self, catalogue: Catalogue, session: "Session | None", payloads: str | None, cache_size: int) -> None:
         self._catalogue, self._session, self._payloads, self._cache_size = catalogue, session, payloads, cache_size
@@ -39,6 +46,7 @@ class Handler:
         return self._loop.run(self._serve(event))
 
     def close(self) -> None:
+        """Closes its connections and its event loop."""
         atexit.unregister(self.close)
         self._loop.run(self._opened.aclose())
         self._loop.close()
@@ -63,7 +71,7 @@ class Handler:
 
 
 def _oldest_first(task: Json) -> Json:
-    """A page of the newest events is all that a short or a cached run needs. The decider reads the rest if it must."""
+    """Puts a page of the newest events in order. A short or cached run needs no more; the decider reads the rest."""
     if task["events"][0]["eventId"] != task["startedEventId"]:
         return task
     return task | {"events": task["events"][::-1], "nextPageToken": None}

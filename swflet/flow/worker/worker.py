@@ -36,11 +36,20 @@ _QUIET_SECONDS = 0.02
 
 
 class Worker:
-    """Use it in `async with`, or await `run`. `things` are workflows, activities, and modules that hold them.
+    """Polls task lists, and runs their workflows and activities. Use it in `async with`, or await `run`.
 
-    Without `task_list` it polls the lists that the things name, and the client's for those that name none. Slots are
-    counted for each list. `sticky` has a run's next decision come to this worker, which holds it in memory, unless
-    the worker does not take it within `sticky_timeout`. After `drain_timeout`, a stop leaves tasks to time out.
+    Args:
+        client: An open client.
+        served: Workflows, activities, and modules that hold them.
+        task_list: Poll only this list. By default it polls those that the code names, and otherwise the client's.
+        activity_slots: How many activities run at once, for each list.
+        decision_slots: How many decision tasks run at once, for each list.
+        fakes: Functions that stand in for activities, by activity.
+        sticky: Has a run's next decision task come to this worker, which holds the run in memory.
+        sticky_timeout: How long that task waits for this worker before any other may take it.
+        cache_size: How many runs it holds in memory.
+        drain_timeout: How long a stop waits for tasks in progress. By default it waits until they end.
+        identity: Its name in histories, by default the host and the process id.
     """
 
     def __init__(
@@ -81,13 +90,13 @@ class Worker:
         return any(poller.serving for poller in self._pollers)
 
     def stop(self) -> None:
-        """Takes no new polls, and has `run` return once it has drained."""
+        """Opens no more polls, and has `run` return once the tasks in progress are reported."""
         self._stopping.set()
         for poller in self._pollers:
             poller.stop()
 
     async def run(self) -> None:
-        """Until `stop`. Unlike `async with`, it waits for an endpoint that is down at the start."""
+        """Serves until `stop` is called. Unlike `async with`, it waits for an endpoint that is down at the start."""
         while not self._stopping.is_set():
             try:
                 async with self:
@@ -139,9 +148,10 @@ class Worker:
             await asyncio.sleep(0)  # cached workflows unwind in callbacks
 
     async def _drain(self) -> None:
-        """Amazon SWF and deployments may give a task to a poller that has gone, so their polls are waited out.
+        """Waits for the open polls and the tasks in progress.
 
-        The emulator notices a hang-up. It gets one only in a quiet moment, when no task is about to be handed over.
+        Amazon SWF and deployments may give a task to a poller that has gone, so their polls are waited out. The emulator
+        notices a hang-up. It gets one only in a quiet moment, when no task is about to be handed over.
         """
         while jobs := self._jobs():
             await asyncio.wait(jobs, timeout=_QUIET_SECONDS)
@@ -176,11 +186,11 @@ class Worker:
             self._sticky[name] = own, self._pollers[-1]
 
     def _has_sticky_runs(self) -> bool:
-        """A sticky list to which no run points is not worth a poll."""
+        """Whether any run points to this worker's sticky lists. Otherwise they are not worth a poll."""
         return bool(self._sticky_runs)
 
     async def _on_sticky_poll_error(self, error: SwfError) -> None:
-        """Under a policy that names only the ordinary list, every decision would wait for the sticky timeout."""
+        """Stops using sticky lists if the policy bars them: each decision would wait for the sticky timeout."""
         if error.code == "AccessDeniedException":
             logger.warning("Sticky task lists are now off. `swflet policy --role decider` shows what they need.")
             self._is_sticky = False
@@ -191,7 +201,7 @@ class Worker:
         await register(self._client, definitions, self._home_list)
 
     async def _on_poll_error(self, error: SwfError) -> None:
-        """The domain is unknown after an emulator in memory has been restarted or reset."""
+        """Registers again if the domain is unknown, as it is after an emulator in memory was restarted or reset."""
         if error.code == UNKNOWN_RESOURCE and not self._is_registering:
             self._is_registering = True
             try:
@@ -226,7 +236,7 @@ class Worker:
             self._client.announce_close(run_id)
 
     async def _report(self, answer: Answer, task: Json) -> None:
-        """Finished work outlasts any outage, unless the worker is stopping."""
+        """Sends a task's answer. It keeps trying through any outage, unless the worker is stopping."""
         operation, request = answer
         workflow_id, rounds_left = task["workflowExecution"]["workflowId"], 2
         while True:

@@ -8,7 +8,7 @@ import swflet
 from swflet.flow.client.resume import salvage
 from swflet.flow.payloads import carried
 from swflet.flow.runtime.commands import CHILD, Command, Commands
-from swflet.swf.shapes import Event
+from swflet.swf.shapes import EventOf
 
 number = swflet.Signal("number", int)
 
@@ -198,15 +198,15 @@ def test_a_timer_that_waited_for_room_starts_when_others_are_cancelled(bench, mo
 def test_a_childs_cancellation_is_asked_for_again_after_amazons_rate_limit(initiated):
     commands, cancel = Commands(), "RequestCancelExternalWorkflowExecution"
     child = commands.add(Command(CHILD, {}, "line"))
-    commands.match(Event(5, f"{CHILD}Initiated", 0, {"workflowId": "child"}), str)
-    commands.deliver(Event(6, "ChildWorkflowExecutionStarted", 0, {"initiatedEventId": 5}))
+    commands.match(EventOf(5, f"{CHILD}Initiated", 0, {"workflowId": "child"}), str)
+    commands.deliver(EventOf(6, "ChildWorkflowExecutionStarted", 0, {"initiatedEventId": 5}))
     commands.cancel(child, "line")
     cause = {"cause": "REQUEST_CANCEL_EXTERNAL_WORKFLOW_EXECUTION_RATE_EXCEEDED"}
     if initiated:
-        commands.match(Event(10, f"{cancel}Initiated", 0, {}), str)
-        commands.deliver(Event(11, f"{cancel}Failed", 0, cause | {"initiatedEventId": 10}))
+        commands.match(EventOf(10, f"{cancel}Initiated", 0, {}), str)
+        commands.deliver(EventOf(11, f"{cancel}Failed", 0, cause | {"initiatedEventId": 10}))
     else:
-        commands.match(Event(10, f"{cancel}Failed", 0, cause), str)
+        commands.match(EventOf(10, f"{cancel}Failed", 0, cause), str)
     assert [(again.decision_type, again.attributes) for again in commands.pending()] == [
         (cancel, {"workflowId": "child"})
     ]
