@@ -165,7 +165,7 @@ class Child(Generic[R]):
         self._one_waiter = asyncio.Lock()
 
     async def result(self) -> R:
-        """Waits for its result, or raises `WorkflowFailed`. Cancelling this wait cancels the child, and waits for it."""
+        """Waits for its result, or raises `WorkflowFailed`. Cancelling the wait cancels the child, and waits for it."""
         if self._call:
             async with self._one_waiter:
                 last = self._call.last

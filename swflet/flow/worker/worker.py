@@ -201,7 +201,7 @@ class Worker:
         await register(self._client, definitions, self._home_list)
 
     async def _on_poll_error(self, error: SwfError) -> None:
-        """Registers again if the domain is unknown, as it is after an emulator in memory was restarted or reset."""
+        """Registers again if the domain is unknown, as after an emulator in memory was restarted or reset."""
         if error.code == UNKNOWN_RESOURCE and not self._is_registering:
             self._is_registering = True
             try:
