@@ -49,11 +49,6 @@ def _partition_of_copies(partition: str, status: str) -> str:
     return f"copies#{partition}#{status}"
 
 
-def _mark_of_copies(partition: str) -> Key:
-    """Written with a partition's first type. Types that were stored before there were copies have none."""
-    return f"copies#{partition}", "complete"
-
-
 def _copies(item: Registered) -> dict[Key, Item]:
     if not isinstance(item, TypeItem):
         return {}
@@ -101,10 +96,7 @@ class Registry:
 
     def types(self, domain: Domain, kind: str, status: str, name: str | None) -> Span:
         low, high = (name_key(name), name_key(name) + HIGHEST * 33) if name else (LOWEST, HIGHEST * 100)
-        partition = _types_partition(domain, kind)
-        if self._table.get(Item, *_mark_of_copies(partition)):
-            return Span(_partition_of_copies(partition, status), low, high)
-        return Span(partition, low, high, where=TypeItem.status == status)
+        return Span(_partition_of_copies(_types_partition(domain, kind), status), low, high)
 
     def add(self, item: DomainItem | TypeItem) -> bool:
         """False if it exists. The count that enforces the quota moves in the same transaction."""
@@ -117,9 +109,7 @@ class Registry:
             if total > most:
                 raise LimitExceededFault.quota(what, most)
             item.revision = attempt
-            copy = _copy_updates({}, _copies(item))
-            mark = [Put(Item(*_mark_of_copies(item.pk)), None)] if copy and total == 1 else []
-            if self._table.transact([Put(item, ABSENT), count, *copy, *mark]):
+            if self._table.transact([Put(item, ABSENT), count, *_copy_updates({}, _copies(item))]):
                 break
         return True
 

@@ -30,7 +30,9 @@ def test_a_stored_sample_carries_on(tmp_path, version):
         swf, s3, iam = (client(service, server.endpoint) for service in ("swf", "s3", "iam"))
         swf.respond_decision_task_completed(taskToken=facts["task_token"])
         stored = s3.get_object(Bucket="payloads", Key="order")
+        types = swf.list_workflow_types(domain="orders", registrationStatus="REGISTERED")["typeInfos"]
 
+        assert [info["workflowType"] for info in types] == [{"name": "flow", "version": "1"}]
         assert (stored["Body"].read(), stored["ContentType"], stored["Metadata"]) == (
             b"large",
             "text/plain",

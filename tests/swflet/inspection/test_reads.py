@@ -5,10 +5,6 @@ import pytest
 from benchmarks.wide.domain import ORDER, decision
 from benchmarks.wide.long_runs import LongRuns
 from chalicelib.engine.run import DAY, MINUTE
-from chalicelib.engine.run import Domain as DomainName
-from chalicelib.store.models import Item
-from chalicelib.store.registry import _mark_of_copies, _partition_of_copies, type_key
-from chalicelib.store.table import Span, Table
 
 ALL_TIME = {"oldestDate": 0}
 
@@ -35,23 +31,6 @@ def test_deprecated_types_cost_a_list_of_the_registered_nothing(domain, members)
     retire(domain, range(100))
     assert listed_types(domain, "REGISTERED", **members) == alone
     assert alone[0] == [ORDER]
-
-
-def test_types_that_were_stored_without_copies_are_still_listed(domain):
-    retire(domain, range(2))
-    partition, _ = type_key(DomainName("us-east-1", domain.name), "workflow", ORDER)
-    with domain.host.metered() as connection:
-        table = Table(connection, "wide")
-        table.delete(*_mark_of_copies(partition))
-        for status in ("REGISTERED", "DEPRECATED"):
-            for copy in list(table.query(Item, Span(_partition_of_copies(partition, status)))):
-                table.delete(copy.pk, copy.sk)
-
-    retire(domain, [2])
-    domain.call("UndeprecateWorkflowType", workflowType={"name": "order", "version": "0.000"})
-    domain.call("DeleteWorkflowType", workflowType={"name": "order", "version": "0.001"})
-    assert [each["version"] for each in listed_types(domain, "REGISTERED")[0]] == ["0.000", "2"]
-    assert [each["version"] for each in listed_types(domain, "DEPRECATED")[0]] == ["0.002"]
 
 
 @pytest.mark.parametrize("verb", ["List", "Count"])
