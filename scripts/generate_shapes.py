@@ -5,6 +5,7 @@ The service's bundle does not hold the `swflet` package, so each side gets a fil
 
 import subprocess
 import sys
+import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -88,13 +89,56 @@ def client_shapes() -> str:
 
 def service_shapes() -> str:
     """Returns the source of the types that the engine reads and writes."""
-    definitions = Definitions(["EventType", "DecisionType", "CloseStatus", "ExecutionStatus", "RegistrationStatus"])
-    definitions.event_attributes()
+    enums = Definitions(["EventType", "DecisionType", "CloseStatus", "ExecutionStatus", "RegistrationStatus"])
+    definitions = Definitions()
+    events = definitions.event_attributes()
+    decisions = MODEL.shape_for("DecisionType").enum
+    for decision in decisions:
+        name = definitions.annotation(MODEL.shape_for(f"{decision}DecisionAttributes"))
+        definitions.sources[name] += "\n    decisionTaskCompletedEventId: int  # added by the engine"
+    members = sorted({member for name in events.values() for member in MODEL.shape_for(name).members})
+    checked = [
+        *definitions.sources.values(),
+        f"AttributeName = Literal{members}",
+        f"DecisionFailedCause = ({' | '.join(f'{decision}FailedCause' for decision in decisions)})",
+        f"Event = ({' | '.join(f'tuple[Literal[{kind!r}], {name}]' for kind, name in events.items())})",
+        "class RecordEvent(Protocol):",
+        '    """A function that takes an event type with the attributes of that type, and returns an event id."""',
+        *(
+            f"    @overload\n"
+            f"    def __call__(self, event_type: Literal[{kind!r}], /, **attributes: Unpack[{name}]) -> int: ..."
+            for kind, name in events.items()
+        ),
+        'State = TypeVar("State")',
+        "class EventHandlers(TypedDict, Generic[State], total=False):",
+        '    """A table of functions by event type. Each takes some state and the attributes of its type."""',
+        *(f"    {kind}: Callable[[State, {name}], None]" for kind, name in events.items()),
+    ]
+    plain = [
+        *(
+            f"{name} = {'str' if '= Literal' in text else 'dict[str, Any]'}"
+            for name, text in definitions.sources.items()
+        ),
+        "AttributeName = DecisionFailedCause = str",
+        "Event = tuple[str, dict[str, Any]]",
+        "RecordEvent = Callable",
+        "EventHandlers = dict",
+    ]
     return "\n".join(
         [
-            _HEADER.format(purpose="SWF's events and statuses, as the service writes them."),
-            "from typing import Literal, NotRequired, TypedDict, final",
-            *definitions.sources.values(),
+            _HEADER.format(purpose="SWF's events, decisions and statuses, as the service writes them."),
+            "# The overloads differ in their first argument, so mypy need not check them all for overlap.",
+            '# mypy: disable-error-code="performance-limit"\n',
+            "from collections.abc import Callable",
+            "from typing import TYPE_CHECKING, Any, Generic, Literal, NotRequired, Protocol, TypedDict, TypeVar, "
+            "Unpack, final, overload\n",
+            *enums.sources.values(),
+            f"FAILURE_EVENTS: dict[DecisionType, EventType] = { ({name: f'{name}Failed' for name in decisions}) }",
+            "if TYPE_CHECKING:",
+            textwrap.indent("\n".join(checked), "    "),
+            "else:",
+            "    # Plain types at run time: they cost nothing to import, and msgspec decodes stored events unchanged.",
+            textwrap.indent("\n".join(plain), "    "),
         ]
     )
 

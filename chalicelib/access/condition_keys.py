@@ -6,6 +6,7 @@ from chalicelib.access.permissions import Keys
 from chalicelib.engine.decisions import continued_type
 from chalicelib.engine.run import Run
 from chalicelib.protocol import Json
+from chalicelib.protocol.shapes import DecisionType
 from chalicelib.store.models import TypeItem
 
 FindType = Callable[[str, Json], TypeItem | None]
@@ -54,7 +55,7 @@ def of_action(action: str, request: Json, find_type: FindType) -> Keys:
     return keys | _domain_tag_keys(request)
 
 
-def of_decision(decision_type: str, given: Json, run: Run, find_type: FindType) -> Keys:
+def of_decision(decision_type: DecisionType, given: Json, run: Run, find_type: FindType) -> Keys:
     if decision_type == "ContinueAsNewWorkflowExecution":
         workflow_type = continued_type(run, given)
         given = given | {"workflowType": workflow_type, "workflowTypeVersion": workflow_type["version"]}

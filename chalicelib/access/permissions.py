@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from chalicelib.authority import Context, Iam
 from chalicelib.engine.run import Domain
 from chalicelib.protocol.faults import AccessDeniedException, OperationNotPermittedFault
+from chalicelib.protocol.shapes import DecisionType
 
 Keys = Mapping[str, str | tuple[str, ...]]
 _ROLE_ARN = re.compile(r"arn:[\w-]+:iam::[0-9]{12}:role/[!-~]+")
@@ -34,7 +35,7 @@ class Permissions:
         if refusal := self._role_refusal(role_arn, domain, self._connection):
             raise OperationNotPermittedFault(refusal)
 
-    def allows_decision(self, decision_type: str, domain: Domain, keys: Keys, role_arn: str | None) -> bool:
+    def allows_decision(self, decision_type: DecisionType, domain: Domain, keys: Keys, role_arn: str | None) -> bool:
         """Documented: pseudo-actions have no keys that describe the connection."""
         arn, resource = self._describe(domain)
         if self._refusal(f"swf:{decision_type}", arn, (*resource, *keys.items())):

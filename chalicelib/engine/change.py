@@ -1,17 +1,23 @@
 """One atomic step in a workflow id's log, and the rule for when it schedules a decision task."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
-from chalicelib.engine.fold import CLOSE_STATUSES, Event, begin_change, fold
+from chalicelib.engine.fold import CLOSE_STATUSES, begin_change, fold
 from chalicelib.engine.run import Run
-from chalicelib.protocol import Json
+from chalicelib.protocol.shapes import (
+    AttributeName,
+    Event,
+    EventType,
+    RecordEvent,
+    WorkflowExecutionTerminatedEventAttributes,
+)
 
 MAX_EVENTS = 25_000
 
 # Every other event asks for a decision task.
-_QUIET_EVENTS = frozenset(
+_QUIET_EVENTS: frozenset[EventType] = frozenset(
     {
         *CLOSE_STATUSES,
         "DecisionTaskScheduled",
@@ -39,7 +45,7 @@ class Step(NamedTuple):
     events: list[Event]
 
 
-def pick(source: Json, *members: str) -> Json:
+def pick(source: Mapping[str, object], *members: AttributeName) -> Any:
     return {member: source[member] for member in members if member in source}
 
 
@@ -68,7 +74,7 @@ class Change:
     def has_unhandled_events(self) -> bool:
         return self._owes_decision or self.run.waiting_decision is not None
 
-    def record(self, event_type: str, attributes: Json) -> int:
+    def _record(self, event_type: EventType, /, **attributes: Any) -> int:
         """Adds an event and returns its id. The event limit may close the run here."""
         event_id = self._append(event_type, attributes)
         self._owes_decision |= event_type not in _QUIET_EVENTS
@@ -78,6 +84,9 @@ class Change:
             self._schedule_owed_decision()
         return event_id
 
+    # The cast makes mypy check each call's attributes against its event type.
+    record = cast(RecordEvent, _record)
+
     @contextmanager
     def batch(self) -> Iterator[None]:
         """Recorded: the events of a decision task are consecutive, and one new task follows them all."""
@@ -86,13 +95,13 @@ class Change:
         self._in_batch = False
         self._schedule_owed_decision()
 
-    def _append(self, event_type: str, attributes: Json) -> int:
+    def _append(self, event_type: EventType, attributes: Mapping[str, object]) -> int:
         run = self.run
         assert run.is_open
         if not self.steps or self.steps[-1].run is not run:
             begin_change(run, self.now)
             self.steps.append(Step(run, []))
-        self.steps[-1].events.append((event_type, attributes))
+        self.steps[-1].events.append(cast(Event, (event_type, attributes)))
         fold(run, event_type, attributes)
         return run.last_event_id
 
@@ -101,13 +110,17 @@ class Change:
         run = self.run
         if owed and run.is_open and not run.waiting_decision:
             task_list, timeout = run.temporary_list or (run.decision_list, "NONE")
-            attributes = {
-                "taskList": {"name": task_list},
-                "scheduleToStartTimeout": timeout,
-                "startToCloseTimeout": run.settings["taskStartToCloseTimeout"],
-            }
-            self.record("DecisionTaskScheduled", attributes | pick(run.settings, "taskPriority"))
+            self.record(
+                "DecisionTaskScheduled",
+                taskList={"name": task_list},
+                scheduleToStartTimeout=timeout,
+                startToCloseTimeout=run.settings["taskStartToCloseTimeout"],
+                **pick(run.settings, "taskPriority"),
+            )
 
     def _terminate_for_length(self) -> None:
-        attributes = {"cause": "EVENT_LIMIT_EXCEEDED", "childPolicy": self.run.settings["childPolicy"]}
+        attributes: WorkflowExecutionTerminatedEventAttributes = {
+            "cause": "EVENT_LIMIT_EXCEEDED",
+            "childPolicy": self.run.settings["childPolicy"],
+        }
         self._append("WorkflowExecutionTerminated", attributes)

@@ -4,15 +4,10 @@ from collections.abc import Container, Iterator, Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
-from chalicelib.engine.change import Change, pick
+from chalicelib.engine.change import Change
 from chalicelib.engine.run import SECOND, Run, Task, TaskKind
 from chalicelib.engine.tasks import task_ids
-
-_TIMED_OUT_EVENTS = {
-    TaskKind.DECISION: "DecisionTaskTimedOut",
-    TaskKind.ACTIVITY: "ActivityTaskTimedOut",
-    TaskKind.LAMBDA: "LambdaFunctionTimedOut",
-}
+from chalicelib.protocol.shapes import ActivityTaskTimeoutType
 
 
 class Beat(NamedTuple):
@@ -28,7 +23,7 @@ Beats = Mapping[int, Beat]
 class Deadline(NamedTuple):
     due: int
     subject: Task | str | None  # a task, a timer's id, or the run itself
-    timeout_type: str = "START_TO_CLOSE"
+    timeout_type: ActivityTaskTimeoutType = "START_TO_CLOSE"
 
 
 def earliest(run: Run, beats: Beats, changes: Container[int] | None = None) -> int | None:
@@ -53,17 +48,29 @@ def fire(change: Change, beats: Beats) -> None:
             return
         if subject is None:
             change.record(
-                "WorkflowExecutionTimedOut", {"timeoutType": timeout_type} | pick(run.settings, "childPolicy")
+                "WorkflowExecutionTimedOut",
+                timeoutType="START_TO_CLOSE",
+                childPolicy=run.settings["childPolicy"],
             )
         elif isinstance(subject, str):
-            change.record("TimerFired", {"timerId": subject, "startedEventId": run.timers[subject].started_id})
+            change.record("TimerFired", timerId=subject, startedEventId=run.timers[subject].started_id)
         else:
             _time_out(change, subject, timeout_type, beats.get(subject.scheduled_id))
 
 
-def _time_out(change: Change, task: Task, timeout_type: str, beat: Beat | None) -> None:
-    details = {"details": beat.details} if beat and beat.details is not None else {}
-    change.record(_TIMED_OUT_EVENTS[task.kind], task_ids(task) | {"timeoutType": timeout_type} | details)
+def _time_out(change: Change, task: Task, timeout_type: ActivityTaskTimeoutType, beat: Beat | None) -> None:
+    if task.kind is TaskKind.DECISION:
+        change.record(
+            "DecisionTaskTimedOut",
+            **task_ids(task),
+            timeoutType="START_TO_CLOSE" if task.started_id else "SCHEDULE_TO_START",
+        )
+    elif task.kind is TaskKind.LAMBDA:
+        change.record("LambdaFunctionTimedOut", **task_ids(task), timeoutType="START_TO_CLOSE")
+    elif beat and beat.details is not None:
+        change.record("ActivityTaskTimedOut", **task_ids(task), timeoutType=timeout_type, details=beat.details)
+    else:
+        change.record("ActivityTaskTimedOut", **task_ids(task), timeoutType=timeout_type)
 
 
 def _deadlines(run: Run, beats: Beats, changes: Container[int] | None = None) -> Iterator[Deadline]:
@@ -80,7 +87,7 @@ def _deadlines(run: Run, beats: Beats, changes: Container[int] | None = None) ->
 def _first_timeout(task: Task, beats: Beats) -> Deadline | None:
     if task.started_id:
         beat = beats.get(task.scheduled_id)
-        running = [
+        running: list[tuple[int, int | None, ActivityTaskTimeoutType]] = [
             (task.started_at, task.start_to_close, "START_TO_CLOSE"),
             (max(task.started_at, beat.at if beat else 0), task.heartbeat, "HEARTBEAT"),
         ]

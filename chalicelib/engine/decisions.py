@@ -3,17 +3,18 @@
 A handler records its decision's events, or raises `Refused`, which becomes the decision's `...Failed` event.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from chalicelib.engine import lifecycle
 from chalicelib.engine.change import Change, pick
 from chalicelib.engine.defaults import first_undefined, with_defaults
 from chalicelib.engine.run import Run
 from chalicelib.engine.tasks import close_activity, task_ids
-from chalicelib.protocol import Json
+from chalicelib.protocol import Json, shapes
 from chalicelib.protocol.faults import UnknownResourceFault, ValidationException
+from chalicelib.protocol.shapes import FAILURE_EVENTS, AttributeName, DecisionFailedCause, DecisionType, EventType
 from chalicelib.protocol.validation import decision_member
 
 MAX_OPEN = 1_000  # of each: activities, timers, children, Lambda tasks
@@ -27,7 +28,7 @@ class RegisteredType(NamedTuple):
 class DecisionContext(Protocol):
     """What decisions depend on outside their own run."""
 
-    def permits(self, decision_type: str, given: Json) -> bool: ...
+    def permits(self, decision_type: DecisionType, given: Json) -> bool: ...
 
     def find_type(self, kind: str, reference: Json) -> RegisteredType | None: ...
 
@@ -37,7 +38,8 @@ class DecisionContext(Protocol):
 
 
 class Refused(Exception):
-    """Its argument is the failure's cause."""
+    def __init__(self, cause: DecisionFailedCause) -> None:
+        self.cause = cause
 
 
 def complete_decision_task(change: Change, scheduled_id: int, request: Json, context: DecisionContext) -> None:
@@ -48,7 +50,7 @@ def complete_decision_task(change: Change, scheduled_id: int, request: Json, con
         raise ValidationException("Close must be last decision in list")
     echoed = pick(request, "executionContext", "taskList", "taskListScheduleToStartTimeout")
     with change.batch():
-        completed_id = change.record("DecisionTaskCompleted", echoed | task_ids(run.started_decision))
+        completed_id = change.record("DecisionTaskCompleted", **echoed, **task_ids(run.started_decision))
         for decision in decisions:
             if not run.is_open:  # it reached the event limit
                 break
@@ -57,7 +59,7 @@ def complete_decision_task(change: Change, scheduled_id: int, request: Json, con
             _decide(change, decision_type, given, context)
 
 
-def _decide(change: Change, decision_type: str, given: Json, context: DecisionContext) -> None:
+def _decide(change: Change, decision_type: DecisionType, given: Json, context: DecisionContext) -> None:
     rule = DECISIONS[decision_type]
     try:
         if not context.permits(decision_type, given):
@@ -66,80 +68,94 @@ def _decide(change: Change, decision_type: str, given: Json, context: DecisionCo
             raise Refused("UNHANDLED_DECISION")
         rule.handler(change, given, context)
     except Refused as refusal:
-        change.record(f"{decision_type}Failed", failure_attributes(decision_type, given, refusal.args[0]))
+        record_failure(change, decision_type, given, refusal.cause)
 
 
-def failure_attributes(decision_type: str, given: Json, cause: str, initiated_id: int = 0) -> Json:
+def record_failure(
+    change: Change,
+    decision_type: DecisionType,
+    given: Mapping[str, object],
+    cause: DecisionFailedCause,
+    initiated_id: int = 0,
+) -> None:
+    known = {**given, "initiatedEventId": initiated_id, "cause": cause}
     members = DECISIONS[decision_type].failure_members
-    known = given | {"initiatedEventId": initiated_id}
-    return pick(known, "decisionTaskCompletedEventId", *members) | {"cause": cause}
+    change.record(FAILURE_EVENTS[decision_type], **pick(known, "decisionTaskCompletedEventId", *members, "cause"))
 
 
-def _resolve(kind: str, given: Json, context: DecisionContext) -> Json:
+def _resolve(kind: str, given: Any, context: DecisionContext) -> Any:
     registered = context.find_type(kind, given[f"{kind}Type"])
     if registered is None:
-        raise Refused(f"{kind.upper()}_TYPE_DOES_NOT_EXIST")
+        raise Refused("ACTIVITY_TYPE_DOES_NOT_EXIST" if kind == "activity" else "WORKFLOW_TYPE_DOES_NOT_EXIST")
     if registered.deprecated:
-        raise Refused(f"{kind.upper()}_TYPE_DEPRECATED")
+        raise Refused("ACTIVITY_TYPE_DEPRECATED" if kind == "activity" else "WORKFLOW_TYPE_DEPRECATED")
     resolved = with_defaults(kind, given, registered.defaults)
-    if undefined := first_undefined(kind, resolved):
+    if (undefined := first_undefined(kind, resolved)) and undefined.cause_if_undefined:
         raise Refused(undefined.cause_if_undefined)
     return resolved
 
 
-def _record(event_type: str, change: Change, given: Json, context: DecisionContext) -> None:
-    change.record(event_type, given)
+def _record(event_type: EventType, change: Change, given: Any, context: DecisionContext) -> None:
+    change.record(event_type, **given)
 
 
-def _schedule_activity(change: Change, given: Json, context: DecisionContext) -> None:
+def _schedule_activity(
+    change: Change, given: shapes.ScheduleActivityTaskDecisionAttributes, context: DecisionContext
+) -> None:
     resolved = _resolve("activity", given, context)
     if given["activityId"] in change.run.activity_ids:
         raise Refused("ACTIVITY_ID_ALREADY_IN_USE")
     if len(change.run.activities) >= MAX_OPEN:
         raise Refused("OPEN_ACTIVITIES_LIMIT_EXCEEDED")
-    change.record("ActivityTaskScheduled", resolved)
+    change.record("ActivityTaskScheduled", **resolved)
 
 
-def _request_cancel_activity(change: Change, given: Json, context: DecisionContext) -> None:
+def _request_cancel_activity(
+    change: Change, given: shapes.RequestCancelActivityTaskDecisionAttributes, context: DecisionContext
+) -> None:
     run = change.run
     if given["activityId"] not in run.activity_ids:
         raise Refused("ACTIVITY_ID_UNKNOWN")
-    change.record("ActivityTaskCancelRequested", given)
+    change.record("ActivityTaskCancelRequested", **given)
     task = run.activities[run.activity_ids[given["activityId"]]]
     if run.is_open and not task.started_id:
         close_activity(change, task, "ActivityTaskCanceled", {})
 
 
-def _start_timer(change: Change, given: Json, context: DecisionContext) -> None:
+def _start_timer(change: Change, given: shapes.StartTimerDecisionAttributes, context: DecisionContext) -> None:
     if given["timerId"] in change.run.timers:
         raise Refused("TIMER_ID_ALREADY_IN_USE")
     if len(change.run.timers) >= MAX_OPEN:
         raise Refused("OPEN_TIMERS_LIMIT_EXCEEDED")
-    change.record("TimerStarted", given)
+    change.record("TimerStarted", **given)
 
 
-def _cancel_timer(change: Change, given: Json, context: DecisionContext) -> None:
+def _cancel_timer(change: Change, given: shapes.CancelTimerDecisionAttributes, context: DecisionContext) -> None:
     timer = change.run.timers.get(given["timerId"])
     if timer is None:
         raise Refused("TIMER_ID_UNKNOWN")
-    change.record("TimerCanceled", given | {"startedEventId": timer.started_id})
+    change.record("TimerCanceled", **given, startedEventId=timer.started_id)
 
 
-def _start_child(change: Change, given: Json, context: DecisionContext) -> None:
+def _start_child(
+    change: Change, given: shapes.StartChildWorkflowExecutionDecisionAttributes, context: DecisionContext
+) -> None:
     resolved = _resolve("workflow", given, context)
     if len(change.run.children) >= MAX_OPEN:
         raise Refused("OPEN_CHILDREN_LIMIT_EXCEEDED")
     if not context.has_room_for_execution():
         raise Refused("OPEN_WORKFLOWS_LIMIT_EXCEEDED")
-    change.record("StartChildWorkflowExecutionInitiated", resolved)
+    change.record("StartChildWorkflowExecutionInitiated", **resolved)
 
 
-def _schedule_lambda(change: Change, given: Json, context: DecisionContext) -> None:
+def _schedule_lambda(
+    change: Change, given: shapes.ScheduleLambdaFunctionDecisionAttributes, context: DecisionContext
+) -> None:
     if given["id"] in change.run.lambda_ids:
         raise Refused("ID_ALREADY_IN_USE")
     if len(change.run.lambdas) >= MAX_OPEN:
         raise Refused("OPEN_LAMBDA_FUNCTIONS_LIMIT_EXCEEDED")
-    change.record("LambdaFunctionScheduled", given)
+    change.record("LambdaFunctionScheduled", **given)
 
 
 def continued_type(run: Run, given: Json) -> Json:
@@ -155,13 +171,13 @@ def _continue_as_new(change: Change, given: Json, context: DecisionContext) -> N
 
 
 class Rule(NamedTuple):
-    handler: Callable[[Change, Json, DecisionContext], None]
-    failure_members: tuple[str, ...] = ()
-    closes: bool = False
+    handler: Callable[[Change, Any, DecisionContext], None]
+    failure_members: tuple[AttributeName, ...] = ()  # those of its attributes that its `...Failed` event repeats
+    closes: bool = False  # whether it closes the run
 
 
-_EXTERNAL = ("workflowId", "runId", "control", "initiatedEventId")
-DECISIONS = {
+_EXTERNAL: tuple[AttributeName, ...] = ("workflowId", "runId", "control", "initiatedEventId")
+DECISIONS: dict[DecisionType, Rule] = {
     "ScheduleActivityTask": Rule(_schedule_activity, ("activityId", "activityType")),
     "RequestCancelActivityTask": Rule(_request_cancel_activity, ("activityId",)),
     "StartTimer": Rule(_start_timer, ("timerId",)),

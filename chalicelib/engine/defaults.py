@@ -1,14 +1,16 @@
 """Fills in what a request leaves to its type's defaults."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from chalicelib.protocol import Json
+from chalicelib.protocol.shapes import AttributeName, DecisionFailedCause
 
 
 class Setting(NamedTuple):
-    member: str
+    member: AttributeName
     default: str
-    cause_if_undefined: str | None = None  # None: the member is optional
+    cause_if_undefined: DecisionFailedCause | None = None  # None: the member is optional
 
 
 # In the order in which a missing one is reported.
@@ -41,10 +43,10 @@ ACTIVITY_SETTINGS = (
 SETTINGS = {"workflow": WORKFLOW_SETTINGS, "activity": ACTIVITY_SETTINGS}
 
 
-def with_defaults(kind: str, given: Json, defaults: Json) -> Json:
+def with_defaults(kind: str, given: Mapping[str, object], defaults: Json) -> Json:
     return {
         setting.member: defaults[setting.default] for setting in SETTINGS[kind] if setting.default in defaults
-    } | given
+    } | dict(given)
 
 
 def first_undefined(kind: str, resolved: Json) -> Setting | None:

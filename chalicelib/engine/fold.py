@@ -1,18 +1,17 @@
 """How each event moves a run's state."""
 
-from collections.abc import Callable
-from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
 
 from chalicelib.engine.run import SECOND, Child, Run, Task, TaskKind, Timer
-from chalicelib.protocol import Json
+from chalicelib.protocol import shapes
 from chalicelib.protocol.formats import LAMBDA_SECONDS
+from chalicelib.protocol.shapes import CloseStatus, EventHandlers, EventType
 
-Event = tuple[str, Json]
 MAX_WITHDRAWN = 2_000
 
-CLOSE_STATUSES = {
+CLOSE_STATUSES: dict[EventType, CloseStatus] = {
     "WorkflowExecutionCompleted": "COMPLETED",
     "WorkflowExecutionFailed": "FAILED",
     "WorkflowExecutionCanceled": "CANCELED",
@@ -21,34 +20,68 @@ CLOSE_STATUSES = {
     "WorkflowExecutionTimedOut": "TIMED_OUT",
 }
 
+_TaskScheduled = shapes.DecisionTaskScheduledEventAttributes | shapes.ActivityTaskScheduledEventAttributes
+_ActivityClosed = (
+    shapes.ActivityTaskCompletedEventAttributes
+    | shapes.ActivityTaskFailedEventAttributes
+    | shapes.ActivityTaskTimedOutEventAttributes
+    | shapes.ActivityTaskCanceledEventAttributes
+)
+_LambdaClosed = (
+    shapes.LambdaFunctionCompletedEventAttributes
+    | shapes.LambdaFunctionFailedEventAttributes
+    | shapes.LambdaFunctionTimedOutEventAttributes
+    | shapes.StartLambdaFunctionFailedEventAttributes
+)
+_MessageInitiated = (
+    shapes.SignalExternalWorkflowExecutionInitiatedEventAttributes
+    | shapes.RequestCancelExternalWorkflowExecutionInitiatedEventAttributes
+    | shapes.StartChildWorkflowExecutionInitiatedEventAttributes
+)
+_ChildEnded = (
+    shapes.StartChildWorkflowExecutionFailedEventAttributes
+    | shapes.ChildWorkflowExecutionCompletedEventAttributes
+    | shapes.ChildWorkflowExecutionFailedEventAttributes
+    | shapes.ChildWorkflowExecutionTimedOutEventAttributes
+    | shapes.ChildWorkflowExecutionCanceledEventAttributes
+    | shapes.ChildWorkflowExecutionTerminatedEventAttributes
+)
+_MessageAnswered = (
+    shapes.SignalExternalWorkflowExecutionFailedEventAttributes
+    | shapes.ExternalWorkflowExecutionSignaledEventAttributes
+    | shapes.RequestCancelExternalWorkflowExecutionFailedEventAttributes
+    | shapes.ExternalWorkflowExecutionCancelRequestedEventAttributes
+    | shapes.ChildWorkflowExecutionStartedEventAttributes
+    | _ChildEnded
+)
+
 
 def begin_change(run: Run, at: int) -> None:
     run.changed, run.updated_at = run.last_event_id + 1, at
 
 
-def fold(run: Run, event_type: str, attributes: Json) -> None:
+def fold(run: Run, event_type: EventType, attributes: Any) -> None:
     run.last_event_id += 1
-    if move := _HANDLERS.get(event_type):
-        move(run, attributes)
+    if status := CLOSE_STATUSES.get(event_type):
+        _close(run, status)
+    if handler := _HANDLERS.get(event_type):
+        handler(run, attributes)
 
 
 def _seconds(duration: str) -> int | None:
     return None if duration == "NONE" else int(duration)
 
 
-def _scheduled(run: Run, kind: TaskKind, event: Json, name: str = "") -> Task:
+def _scheduled(run: Run, kind: TaskKind, event: _TaskScheduled) -> Task:
     return Task(
         kind,
         run.last_event_id,
         run.updated_at,
         run.changed,
-        name,
-        event["taskList"]["name"],
-        int(event.get("taskPriority", 0)),
-        _seconds(event["scheduleToStartTimeout"]),
-        _seconds(event.get("scheduleToCloseTimeout", "NONE")),
-        _seconds(event["startToCloseTimeout"]),
-        _seconds(event.get("heartbeatTimeout", "NONE")),
+        task_list=event["taskList"]["name"],
+        priority=int(event.get("taskPriority", 0)),
+        schedule_to_start=_seconds(event["scheduleToStartTimeout"]),
+        start_to_close=_seconds(event["startToCloseTimeout"]),
     )
 
 
@@ -60,28 +93,33 @@ def _withdraw(run: Run, task: Task) -> None:
     run.withdrawn = (*run.withdrawn[1 - MAX_WITHDRAWN :], replace(task, changed=run.changed))
 
 
-def _run_started(run: Run, event: Json) -> None:
-    run.settings = {member: value for member, value in event.items() if member != "input"}
+def _run_started(run: Run, event: shapes.WorkflowExecutionStartedEventAttributes) -> None:
+    run.settings = event.copy()
+    run.settings.pop("input", None)
     run.started_at, run.listing_changed = run.updated_at, run.changed
     run.decision_list = event["taskList"]["name"]
 
 
-def _cancel_requested(run: Run, event: Json) -> None:
+def _cancel_requested(run: Run, event: shapes.WorkflowExecutionCancelRequestedEventAttributes) -> None:
     run.cancel_requested, run.listing_changed = True, run.changed
 
 
-def _run_closed(status: str, run: Run, event: Json) -> None:
+def _close(run: Run, status: CloseStatus) -> None:
     # Recorded: open tasks stay counted after the close, while cancelRequested goes back to false.
     run.close_status, run.cancel_requested, run.listing_changed = status, False, run.changed
-    if status in ("TERMINATED", "TIMED_OUT"):
-        run.policy_for_children = event["childPolicy"]
 
 
-def _decision_scheduled(run: Run, event: Json) -> None:
+def _run_stopped(
+    run: Run, event: shapes.WorkflowExecutionTerminatedEventAttributes | shapes.WorkflowExecutionTimedOutEventAttributes
+) -> None:
+    run.policy_for_children = event["childPolicy"]
+
+
+def _decision_scheduled(run: Run, event: shapes.DecisionTaskScheduledEventAttributes) -> None:
     run.waiting_decision = _scheduled(run, TaskKind.DECISION, event)
 
 
-def _decision_started(run: Run, event: Json) -> None:
+def _decision_started(run: Run, event: shapes.DecisionTaskStartedEventAttributes) -> None:
     assert run.waiting_decision
     run.started_decision, run.waiting_decision = _started(run, run.waiting_decision), None
 
@@ -92,19 +130,19 @@ def _end_started_decision(run: Run) -> None:
         run.waiting_decision = replace(run.waiting_decision, changed=run.changed)
 
 
-def _decision_completed(run: Run, event: Json) -> None:
+def _decision_completed(run: Run, event: shapes.DecisionTaskCompletedEventAttributes) -> None:
     _end_started_decision(run)
     run.previous_started_id = event["startedEventId"]
     run.latest_context = event.get("executionContext", run.latest_context)
-    if "taskList" not in event:
+    if (task_list := event.get("taskList")) is None:
         return
     if timeout := event.get("taskListScheduleToStartTimeout"):
-        run.temporary_list = (event["taskList"]["name"], timeout)
+        run.temporary_list = (task_list["name"], timeout)
     else:
-        run.decision_list, run.temporary_list = event["taskList"]["name"], None
+        run.decision_list, run.temporary_list = task_list["name"], None
 
 
-def _decision_timed_out(run: Run, event: Json) -> None:
+def _decision_timed_out(run: Run, event: shapes.DecisionTaskTimedOutEventAttributes) -> None:
     run.temporary_list = None
     if event["startedEventId"]:
         _end_started_decision(run)
@@ -114,23 +152,28 @@ def _decision_timed_out(run: Run, event: Json) -> None:
         run.waiting_decision = None
 
 
-def _activity_scheduled(run: Run, event: Json) -> None:
-    run.activities[run.last_event_id] = _scheduled(run, TaskKind.ACTIVITY, event, event["activityId"])
+def _activity_scheduled(run: Run, event: shapes.ActivityTaskScheduledEventAttributes) -> None:
+    run.activities[run.last_event_id] = replace(
+        _scheduled(run, TaskKind.ACTIVITY, event),
+        name=event["activityId"],
+        schedule_to_close=_seconds(event.get("scheduleToCloseTimeout", "NONE")),
+        heartbeat=_seconds(event.get("heartbeatTimeout", "NONE")),
+    )
     run.activity_ids[event["activityId"]] = run.last_event_id
     run.latest_activity_at = run.updated_at
 
 
-def _activity_started(run: Run, event: Json) -> None:
+def _activity_started(run: Run, event: shapes.ActivityTaskStartedEventAttributes) -> None:
     run.activities[event["scheduledEventId"]] = _started(run, run.activities[event["scheduledEventId"]])
     run.latest_activity_at = run.updated_at
 
 
-def _activity_cancel_requested(run: Run, event: Json) -> None:
+def _activity_cancel_requested(run: Run, event: shapes.ActivityTaskCancelRequestedEventAttributes) -> None:
     scheduled_id = run.activity_ids[event["activityId"]]
     run.activities[scheduled_id] = replace(run.activities[scheduled_id], cancel_requested_id=run.last_event_id)
 
 
-def _activity_closed(run: Run, event: Json) -> None:
+def _activity_closed(run: Run, event: _ActivityClosed) -> None:
     task = run.activities.pop(event["scheduledEventId"])
     del run.activity_ids[task.name]
     run.latest_activity_at = run.updated_at
@@ -138,7 +181,7 @@ def _activity_closed(run: Run, event: Json) -> None:
         _withdraw(run, task)
 
 
-def _lambda_scheduled(run: Run, event: Json) -> None:
+def _lambda_scheduled(run: Run, event: shapes.LambdaFunctionScheduledEventAttributes) -> None:
     timeout = _seconds(event.get("startToCloseTimeout", "NONE")) or LAMBDA_SECONDS
     run.lambdas[run.last_event_id] = Task(
         TaskKind.LAMBDA, run.last_event_id, run.updated_at, run.changed, event["id"], start_to_close=timeout
@@ -146,52 +189,54 @@ def _lambda_scheduled(run: Run, event: Json) -> None:
     run.lambda_ids[event["id"]] = run.last_event_id
 
 
-def _lambda_started(run: Run, event: Json) -> None:
+def _lambda_started(run: Run, event: shapes.LambdaFunctionStartedEventAttributes) -> None:
     run.lambdas[event["scheduledEventId"]] = _started(run, run.lambdas[event["scheduledEventId"]])
 
 
-def _lambda_closed(run: Run, event: Json) -> None:
+def _lambda_closed(run: Run, event: _LambdaClosed) -> None:
     del run.lambda_ids[run.lambdas.pop(event["scheduledEventId"]).name]
 
 
-def _timer_started(run: Run, event: Json) -> None:
+def _timer_started(run: Run, event: shapes.TimerStartedEventAttributes) -> None:
     due = run.updated_at + int(event["startToFireTimeout"]) * SECOND
     run.timers[event["timerId"]] = Timer(run.last_event_id, due, run.changed)
 
 
-def _timer_closed(run: Run, event: Json) -> None:
+def _timer_closed(run: Run, event: shapes.TimerFiredEventAttributes | shapes.TimerCanceledEventAttributes) -> None:
     del run.timers[event["timerId"]]
 
 
-def _message_initiated(run: Run, event: Json) -> None:
+def _message_initiated(run: Run, event: _MessageInitiated) -> None:
     run.outbox[run.last_event_id] = event["workflowId"]
 
 
-def _message_answered(run: Run, event: Json) -> None:
+def _message_answered(run: Run, event: _MessageAnswered) -> None:
     # A decision that fails within its batch was never initiated, and names event 0.
     run.outbox.pop(event["initiatedEventId"], None)
 
 
-def _child_initiated(run: Run, event: Json) -> None:
+def _child_initiated(run: Run, event: shapes.StartChildWorkflowExecutionInitiatedEventAttributes) -> None:
     _message_initiated(run, event)
     run.children[run.last_event_id] = Child(event["workflowId"], event["workflowType"])
 
 
-def _child_started(run: Run, event: Json) -> None:
+def _child_started(run: Run, event: shapes.ChildWorkflowExecutionStartedEventAttributes) -> None:
     _message_answered(run, event)
     initiated_id = event["initiatedEventId"]
     run.children[initiated_id] = replace(run.children[initiated_id], started_id=run.last_event_id)
 
 
-def _child_ended(run: Run, event: Json) -> None:
+def _child_ended(run: Run, event: _ChildEnded) -> None:
     _message_answered(run, event)
     run.children.pop(event["initiatedEventId"], None)
 
 
-_HANDLERS: dict[str, Callable[[Run, Json], None]] = {
+# Events that change nothing in a run's state, such as markers, need no handler.
+_HANDLERS: EventHandlers[Run] = {
     "WorkflowExecutionStarted": _run_started,
     "WorkflowExecutionCancelRequested": _cancel_requested,
-    **{event_type: partial(_run_closed, status) for event_type, status in CLOSE_STATUSES.items()},
+    "WorkflowExecutionTerminated": _run_stopped,
+    "WorkflowExecutionTimedOut": _run_stopped,
     "DecisionTaskScheduled": _decision_scheduled,
     "DecisionTaskStarted": _decision_started,
     "DecisionTaskCompleted": _decision_completed,

@@ -5,8 +5,9 @@ from chalicelib.engine.defaults import WORKFLOW_SETTINGS
 from chalicelib.engine.run import Domain, Run, new_identity
 from chalicelib.protocol import Json
 from chalicelib.protocol.faults import UnknownResourceFault, WorkflowExecutionAlreadyStartedFault
+from chalicelib.protocol.shapes import AttributeName, WorkflowExecutionTerminatedCause
 
-_STARTED_MEMBERS = (
+_STARTED_MEMBERS: tuple[AttributeName, ...] = (
     *(setting.member for setting in WORKFLOW_SETTINGS),
     "workflowType",
     "input",
@@ -33,7 +34,7 @@ def start(change: Change, domain: Domain, retention_days: int, resolved: Json, e
 def continue_as_new(change: Change, resolved: Json, entropy: bytes) -> None:
     old = change.run
     run_id, secret = new_identity(old.ordinal + 1, entropy)
-    change.record("WorkflowExecutionContinuedAsNew", resolved | {"newExecutionRunId": run_id})
+    change.record("WorkflowExecutionContinuedAsNew", **resolved, newExecutionRunId=run_id)
     inherited = pick(old.settings, "parentWorkflowExecution", "parentInitiatedEventId")
     new = Run(old.domain, old.workflow_id, run_id, old.first_run_id, secret, old.retention_days)
     _begin(change, new, resolved | inherited | {"continuedExecutionRunId": old.run_id})
@@ -41,19 +42,18 @@ def continue_as_new(change: Change, resolved: Json, entropy: bytes) -> None:
 
 def _begin(change: Change, run: Run, resolved: Json) -> Run:
     change.latest = run
-    change.record("WorkflowExecutionStarted", {"parentInitiatedEventId": 0} | pick(resolved, *_STARTED_MEMBERS))
+    change.record("WorkflowExecutionStarted", **pick({"parentInitiatedEventId": 0} | resolved, *_STARTED_MEMBERS))
     return run
 
 
-def signal(change: Change, request: Json, sender: Json | None = None) -> None:
-    origin = sender or {"externalInitiatedEventId": 0}
-    change.record("WorkflowExecutionSignaled", pick(request, "signalName", "input") | origin)
+def signal(change: Change, request: Json) -> None:
+    change.record("WorkflowExecutionSignaled", **pick(request, "signalName", "input"), externalInitiatedEventId=0)
 
 
-def request_cancel(change: Change, sender: Json | None = None) -> None:
-    change.record("WorkflowExecutionCancelRequested", sender or {"externalInitiatedEventId": 0})
+def request_cancel(change: Change) -> None:
+    change.record("WorkflowExecutionCancelRequested", externalInitiatedEventId=0)
 
 
-def terminate(change: Change, request: Json, cause: str) -> None:
+def terminate(change: Change, request: Json, cause: WorkflowExecutionTerminatedCause) -> None:
     attributes = pick(change.run.settings, "childPolicy") | pick(request, "reason", "details", "childPolicy")
-    change.record("WorkflowExecutionTerminated", attributes | {"cause": cause})
+    change.record("WorkflowExecutionTerminated", **attributes, cause=cause)

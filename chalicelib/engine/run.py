@@ -8,11 +8,17 @@ from collections.abc import Iterator
 from enum import StrEnum
 from functools import lru_cache
 from itertools import chain
-from typing import NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from msgspec import Struct, structs
 
-from chalicelib.protocol import Json
+from chalicelib.protocol.shapes import (
+    ChildPolicy,
+    CloseStatus,
+    WorkflowExecution,
+    WorkflowExecutionStartedEventAttributes,
+    WorkflowType,
+)
 
 # Times are microseconds since the epoch, so that calls within one millisecond keep their order.
 SECOND = 1_000_000
@@ -22,6 +28,10 @@ DAY = 86_400 * SECOND
 _ORDINAL_BYTES = 5
 _RANDOM_BYTES = 27
 ENTROPY_BYTES = _RANDOM_BYTES + 16
+
+
+Settings = WorkflowExecutionStartedEventAttributes  # without the input
+_NOT_STARTED = cast(Settings, {})
 
 
 class Domain(NamedTuple):
@@ -62,7 +72,7 @@ class Timer(Struct, frozen=True, array_like=True, gc=False):
 
 class Child(Struct, frozen=True, array_like=True, gc=False):
     workflow_id: str
-    workflow_type: Json
+    workflow_type: WorkflowType
     started_id: int = 0
 
 
@@ -76,7 +86,7 @@ class Run(Struct, array_like=True, gc=False):
     secret: bytes
     retention_days: int
 
-    settings: Json = {}  # WorkflowExecutionStarted's attributes, less the input
+    settings: Settings = _NOT_STARTED
     started_at: int = 0
     updated_at: int = 0
     last_event_id: int = 0
@@ -101,8 +111,8 @@ class Run(Struct, array_like=True, gc=False):
     cancel_requested: bool = False
     latest_context: str | None = None
     latest_activity_at: int = 0
-    close_status: str = ""
-    policy_for_children: str = "ABANDON"
+    close_status: Literal[CloseStatus, ""] = ""  # empty while the run is open
+    policy_for_children: ChildPolicy = "ABANDON"
 
     def copy(self) -> "Run":
         return structs.replace(
@@ -121,7 +131,7 @@ class Run(Struct, array_like=True, gc=False):
         return not self.close_status
 
     @property
-    def execution(self) -> Json:
+    def execution(self) -> WorkflowExecution:
         return {"workflowId": self.workflow_id, "runId": self.run_id}
 
     @property

@@ -1,18 +1,28 @@
 """Claiming and answering tasks."""
 
-from chalicelib.engine.change import Change
+from typing import Literal, TypedDict
+
+from chalicelib.engine.change import Change, pick
 from chalicelib.engine.run import Run, Task, TaskKind
 from chalicelib.protocol import Json
 from chalicelib.protocol.faults import UnknownResourceFault
 
-_STARTED_EVENTS = {
+ActivityOutcome = Literal["ActivityTaskCompleted", "ActivityTaskFailed", "ActivityTaskCanceled"]
+LambdaOutcome = Literal["LambdaFunctionCompleted", "LambdaFunctionFailed"]
+
+_STARTED_EVENTS: dict[TaskKind, Literal["DecisionTaskStarted", "ActivityTaskStarted", "LambdaFunctionStarted"]] = {
     TaskKind.DECISION: "DecisionTaskStarted",
     TaskKind.ACTIVITY: "ActivityTaskStarted",
     TaskKind.LAMBDA: "LambdaFunctionStarted",
 }
 
 
-def task_ids(task: Task) -> Json:
+class TaskIds(TypedDict):
+    scheduledEventId: int
+    startedEventId: int
+
+
+def task_ids(task: Task) -> TaskIds:
     return {"scheduledEventId": task.scheduled_id, "startedEventId": task.started_id}
 
 
@@ -24,12 +34,12 @@ def claimable(run: Run, kind: TaskKind, scheduled_id: int) -> Task | None:
     return task if task and task.scheduled_id == scheduled_id and run.is_claimable(task) else None
 
 
-def claim(change: Change, run_id: str, kind: TaskKind, scheduled_id: int, attributes: Json) -> int | None:
+def claim(change: Change, run_id: str, kind: TaskKind, scheduled_id: int, request: Json) -> int | None:
     """Starts the task and returns its started event's id, or None if it is not there to be had."""
     run = change.open_run(run_id)
     if not run or not claimable(run, kind, scheduled_id):
         return None
-    started_id = change.record(_STARTED_EVENTS[kind], attributes | {"scheduledEventId": scheduled_id})
+    started_id = change.record(_STARTED_EVENTS[kind], **pick(request, "identity"), scheduledEventId=scheduled_id)
     return started_id if run.is_open else None
 
 
@@ -40,20 +50,26 @@ def started_activity(run: Run, scheduled_id: int) -> Task:
     return task
 
 
-def close_activity(change: Change, task: Task, event_type: str, attributes: Json) -> None:
+def close_activity(change: Change, task: Task, event_type: ActivityOutcome, request: Json) -> None:
+    told = pick(request, "result", "reason", "details")
     if event_type == "ActivityTaskCanceled" and task.cancel_requested_id:
-        attributes = attributes | {"latestCancelRequestedEventId": task.cancel_requested_id}
-    change.record(event_type, attributes | task_ids(task))
+        change.record(event_type, **told, latestCancelRequestedEventId=task.cancel_requested_id, **task_ids(task))
+    else:
+        change.record(event_type, **told, **task_ids(task))
 
 
 def refuse_lambda(change: Change, run_id: str, scheduled_id: int, message: str) -> None:
     run = change.open_run(run_id)
     if run and claimable(run, TaskKind.LAMBDA, scheduled_id):
-        attributes = {"scheduledEventId": scheduled_id, "cause": "ASSUME_ROLE_FAILED", "message": message}
-        change.record("StartLambdaFunctionFailed", attributes)
+        change.record(
+            "StartLambdaFunctionFailed",
+            scheduledEventId=scheduled_id,
+            cause="ASSUME_ROLE_FAILED",
+            message=message,
+        )
 
 
-def close_lambda(change: Change, run_id: str, scheduled_id: int, event_type: str, attributes: Json) -> None:
+def close_lambda(change: Change, run_id: str, scheduled_id: int, event_type: LambdaOutcome, outcome: Json) -> None:
     run = change.open_run(run_id)
     if run and (task := run.lambdas.get(scheduled_id)):
-        change.record(event_type, attributes | task_ids(task))
+        change.record(event_type, **pick(outcome, "result", "reason", "details"), **task_ids(task))

@@ -4,17 +4,18 @@ from chalicelib.engine.change import pick
 from chalicelib.engine.defaults import WORKFLOW_SETTINGS
 from chalicelib.engine.run import Run
 from chalicelib.protocol import Json
+from chalicelib.protocol.shapes import EventType, ExecutionStatus
 
 
 def timestamp(at: int) -> float:
     return at // 1000 / 1000
 
 
-def event_member(event_type: str) -> str:
+def event_member(event_type: EventType) -> str:
     return f"{event_type[0].lower()}{event_type[1:]}EventAttributes"
 
 
-def history_event(event_id: int, at: int, event_type: str, attributes: Json) -> Json:
+def history_event(event_id: int, at: int, event_type: EventType, attributes: object) -> Json:
     return {
         "eventId": event_id,
         "eventTimestamp": timestamp(at),
@@ -24,10 +25,11 @@ def history_event(event_id: int, at: int, event_type: str, attributes: Json) -> 
 
 
 def execution_info(run: Run) -> Json:
-    info = pick(run.settings, "workflowType", "tagList") | {
+    status: ExecutionStatus = "OPEN" if run.is_open else "CLOSED"
+    info: Json = pick(run.settings, "workflowType", "tagList") | {
         "execution": run.execution,
         "startTimestamp": timestamp(run.started_at),
-        "executionStatus": "OPEN" if run.is_open else "CLOSED",
+        "executionStatus": status,
         "cancelRequested": run.cancel_requested,
     }
     if parent := run.settings.get("parentWorkflowExecution"):

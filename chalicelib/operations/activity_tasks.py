@@ -15,15 +15,17 @@ def poll(call: Call) -> Json:
 
 def reply(call: Call, change: Change, token: TaskToken) -> Json:
     run = change.run
-    _, scheduled = call.store.history.event(run, token.scheduled_id)
-    return pick(scheduled, "activityId", "activityType", "input") | polling.task_members(run, token, run.last_event_id)
+    scheduled: Json = pick(
+        call.store.history.attributes(run, token.scheduled_id), "activityId", "activityType", "input"
+    )
+    return scheduled | polling.task_members(run, token, run.last_event_id)
 
 
-def respond(event_type: str, call: Call) -> None:
+def respond(event_type: tasks.ActivityOutcome, call: Call) -> None:
     token, run = call.task
-    attributes = pick(call.request, "result", "reason", "details")
     call.store.log.change(
-        token.log_key, lambda change: tasks.close_activity(change, _started(change, run, token), event_type, attributes)
+        token.log_key,
+        lambda change: tasks.close_activity(change, _started(change, run, token), event_type, call.request),
     )
 
 

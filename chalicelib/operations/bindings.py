@@ -1,6 +1,5 @@
 """Binding task lists to Lambda functions. These operations are swflet's own."""
 
-from chalicelib.engine.change import pick
 from chalicelib.engine.run import SECOND, TaskKind
 from chalicelib.operations import domains
 from chalicelib.operations.call import Call
@@ -11,12 +10,14 @@ from chalicelib.protocol.wire import encode
 from chalicelib.store.bindings import binding_key
 from chalicelib.store.models import Binding
 
+_PAGING_MEMBERS = ("maximumPageSize", "reverseOrder", "startAtPreviousStartedEvent")
+
 
 def bind(call: Call) -> None:
     """A deprecated domain can be bound too: its open runs still need workers."""
     request, bindings, name = call.request, call.store.bindings, call.request["taskList"]["name"]
     domains.require(call, call.domain)
-    paging = pick(request, "maximumPageSize", "reverseOrder", "startAtPreviousStartedEvent")
+    paging = {member: request[member] for member in _PAGING_MEMBERS if member in request}
     for kind in _kinds(call):
         binding = Binding(
             *binding_key(call.domain, name, kind),

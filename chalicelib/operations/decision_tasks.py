@@ -13,6 +13,7 @@ from chalicelib.operations.call import Call, TaskToken
 from chalicelib.operations.history import HistoryPage, history_page, resume
 from chalicelib.protocol import Json, tokens
 from chalicelib.protocol.faults import UnknownResourceFault, ValidationException
+from chalicelib.protocol.shapes import DecisionType
 from chalicelib.protocol.wire import encode
 from chalicelib.store.models import DomainItem
 
@@ -86,7 +87,7 @@ class _CallContext:
     def _domain_item(self) -> DomainItem:
         return domains.require(self._call, self._domain)
 
-    def permits(self, decision_type: str, given: Json) -> bool:
+    def permits(self, decision_type: DecisionType, given: Json) -> bool:
         permissions = self._call.permissions
         if permissions is None or decision_type == "ScheduleLambdaFunction":  # documented: it is no pseudo-action
             return True

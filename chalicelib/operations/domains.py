@@ -13,6 +13,7 @@ from chalicelib.protocol.faults import (
     UnknownResourceFault,
     ValidationException,
 )
+from chalicelib.protocol.shapes import RegistrationStatus
 from chalicelib.protocol.wire import encode
 from chalicelib.store.models import DomainItem
 from chalicelib.store.registry import domain_key
@@ -50,7 +51,7 @@ def list_domains(call: Call) -> Json:
     )
 
 
-def set_status(status: str, call: Call) -> None:
+def set_status(status: RegistrationStatus, call: Call) -> None:
     def edit(item: DomainItem) -> None:
         if item.status == status:
             raise (DomainDeprecatedFault if status == "DEPRECATED" else DomainAlreadyExistsFault)(item.name)

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from chalicelib.engine import tasks
-from chalicelib.engine.change import Change, pick
+from chalicelib.engine.change import Change
 from chalicelib.engine.run import SECOND, Run, TaskKind
 from chalicelib.operations import paging
 from chalicelib.operations.call import Call, TaskToken
@@ -51,7 +51,7 @@ def claim(call: Call, kind: TaskKind, entry: TaskEntry, reply: Reply[T]) -> T | 
     """The reply is built before the claim is stored, so that no failed read can lose a claimed task."""
 
     def decide(change: Change) -> T | None:
-        if tasks.claim(change, entry.run_id, kind, entry.scheduled_id, pick(call.request, "identity")):
+        if tasks.claim(change, entry.run_id, kind, entry.scheduled_id, call.request):
             return reply(call, change, TaskToken(entry.log_key, entry.run_id, entry.scheduled_id))
         return None
 

@@ -11,6 +11,7 @@ from chalicelib.protocol.faults import (
     TypeNotDeprecatedFault,
     UnknownResourceFault,
 )
+from chalicelib.protocol.shapes import RegistrationStatus
 from chalicelib.protocol.wire import encode
 from chalicelib.store.models import TypeItem
 from chalicelib.store.registry import type_key
@@ -50,7 +51,7 @@ def list_types(kind: str, call: Call) -> Json:
     return list_page(call, "typeInfos", TypeItem, span, lambda item: encode(_info(kind, item)), descending=descending)
 
 
-def set_status(kind: str, status: str, call: Call) -> None:
+def set_status(kind: str, status: RegistrationStatus, call: Call) -> None:
     def edit(item: TypeItem) -> None:
         if item.status == status:
             raise (TypeDeprecatedFault if status == "DEPRECATED" else TypeAlreadyExistsFault)(

@@ -2,6 +2,8 @@
 
 from typing import Any, ClassVar, Self
 
+from chalicelib.protocol.shapes import WorkflowExecution
+
 # Messages quote what was sent, and Lambda's 6 MB must hold them at up to 12 bytes a character.
 _MAX_MESSAGE_LENGTH = 200_000
 
@@ -86,7 +88,7 @@ class TypeNotDeprecatedFault(Fault):
 
 
 class WorkflowExecutionAlreadyStartedFault(Fault):
-    def __init__(self, execution: dict[str, str]) -> None:
+    def __init__(self, execution: WorkflowExecution) -> None:
         super().__init__("", workflowExecution=execution)
 
 

@@ -34,7 +34,7 @@ class Courier:
             self._store.log.change(key, partial(self._answer, sender, outcomes))
 
     def _message(self, sender: Run, initiated_id: int) -> Message:
-        return Message(sender, initiated_id, *self._store.history.event(sender, initiated_id))
+        return Message(sender, initiated_id, self._store.history.event(sender, initiated_id))
 
     def _send(self, sender: Run, initiated_id: int) -> str | None:
         def receive(change: Change) -> str | None:
@@ -57,9 +57,9 @@ class Courier:
         """Needs no receipt: the parent hears only of a child that it still counts as open."""
         parent = child.settings.get("parentWorkflowExecution")
         if parent and child.close_status != "CONTINUED_AS_NEW":
-            closing = self._store.history.event(child, child.last_event_id)
+            closing = self._store.history.attributes(child, child.last_event_id)
             key = log_key(child.domain, parent["workflowId"])
-            self._store.log.change(key, lambda change: messages.child_closed(change, child, *closing))
+            self._store.log.change(key, lambda change: messages.child_closed(change, child, closing))
 
     def _once(self, sender: Run, subject: str, target: str, receive: Callable[[Change], str | None]) -> str | None:
         """Returns the id of the run that took the message, now or earlier, or None if it was refused."""

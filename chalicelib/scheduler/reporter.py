@@ -2,30 +2,45 @@
 
 from collections.abc import Iterable
 
-from chalicelib.engine.decisions import DECISIONS
 from chalicelib.engine.fold import CLOSE_STATUSES
 from chalicelib.engine.run import SECOND, Run
 from chalicelib.engine.views import execution_detail
 from chalicelib.platform import Metrics, Platform
 from chalicelib.protocol import Json
+from chalicelib.protocol.shapes import (
+    FAILURE_EVENTS,
+    ActivityTaskScheduledEventAttributes,
+    ActivityTaskTimeoutType,
+    ActivityType,
+    EventType,
+    WorkflowType,
+)
 from chalicelib.store import Store
 from chalicelib.store.log_items import Segment
 from chalicelib.store.table import Span
 
 _MAX_BACKLOG = 10_000  # counting costs reads, each minute
-_ANNOUNCED = {
+_ANNOUNCED: set[EventType] = {
     "WorkflowExecutionStarted",
     *CLOSE_STATUSES,
-    *(f"{decision}Failed" for decision in DECISIONS),
-    *("ActivityTaskCanceled", "ActivityTaskFailed", "ActivityTaskTimedOut", "DecisionTaskTimedOut", "TimerCanceled"),
-    *("ChildWorkflowExecutionFailed", "ChildWorkflowExecutionTimedOut"),
-    *("LambdaFunctionFailed", "LambdaFunctionTimedOut", "StartLambdaFunctionFailed"),
+    *FAILURE_EVENTS.values(),
+    "ActivityTaskCanceled",
+    "ActivityTaskFailed",
+    "ActivityTaskTimedOut",
+    "DecisionTaskTimedOut",
+    "TimerCanceled",
+    "ChildWorkflowExecutionFailed",
+    "ChildWorkflowExecutionTimedOut",
+    "LambdaFunctionFailed",
+    "LambdaFunctionTimedOut",
+    "StartLambdaFunctionFailed",
 }
 _NULLABLE = {
     "executionInfo": ("closeTimestamp", "closeStatus", "parent", "parentExecutionArn", "tagList"),
     "executionConfiguration": ("taskPriority", "lambdaRole"),
 }
-_ACTIVITY_OUTCOMES = {
+# The metric for each way that an activity ends: by event type, timeout type and whether it had started.
+_ACTIVITY_OUTCOMES: dict[tuple[EventType, ActivityTaskTimeoutType | None, bool], str] = {
     ("ActivityTaskCompleted", None, True): "ActivityTasksCompleted",
     ("ActivityTaskFailed", None, True): "ActivityTasksFailed",
     ("ActivityTaskCanceled", None, True): "ActivityTasksCanceled",
@@ -37,7 +52,7 @@ _ACTIVITY_OUTCOMES = {
     ("ActivityTaskTimedOut", "HEARTBEAT", True): "StartedActivityTasksTimedOutOnHeartbeat",
 }
 _WORKFLOW_OUTCOMES = {event: event.replace("WorkflowExecution", "Workflows") for event in CLOSE_STATUSES}
-_DECISION_OUTCOMES = {
+_DECISION_OUTCOMES: dict[EventType, str] = {
     "DecisionTaskCompleted": "DecisionTasksCompleted",
     "DecisionTaskTimedOut": "StartedDecisionTasksTimedOutOnClose",
 }
@@ -72,34 +87,40 @@ class Reporter:
 
     def _measure(self, metrics: Metrics, run: Run, segment: Segment) -> None:
         def since(event_id: int) -> float:
-            return segment.at // 1000 - round(self._store.history.timed_event(run, event_id)[0] * 1000)
+            return segment.at // 1000 - round(self._store.history.timestamp(run, event_id) * 1000)
+
+        def of_activity(scheduled_id: int) -> dict[str, str]:
+            scheduled: ActivityTaskScheduledEventAttributes = self._store.history.attributes(run, scheduled_id)
+            return _dimensions(run, "Activity", scheduled["activityType"])
 
         of_workflow = _dimensions(run, "Workflow", run.settings["workflowType"])
-        for event_type, event in segment.events:
+        for event in segment.events:
             dimensions, values = of_workflow, dict[str, float]()
-            if event_type == "DecisionTaskStarted":
-                values["DecisionTaskScheduleToStartTime"] = since(event["scheduledEventId"])
-            elif event_type in _DECISION_OUTCOMES and event["startedEventId"]:
-                values = _one_of(_DECISION_OUTCOMES.values(), _DECISION_OUTCOMES[event_type])
-                values["DecisionTaskStartToCloseTime"] = since(event["startedEventId"])
-            elif event_type in _WORKFLOW_OUTCOMES:
-                values = _one_of(_WORKFLOW_OUTCOMES.values(), _WORKFLOW_OUTCOMES[event_type])
-                values["WorkflowStartToCloseTime"] = (segment.at - run.started_at) * 1000 // SECOND
-                if "cause" in event:
-                    metrics.put(of_workflow | {"Cause": event["cause"]}, {"WorkflowsTerminated": 1}, segment.at)
-            elif event_type.startswith("ActivityTask") and "scheduledEventId" in event:
-                scheduled_id, started_id = event["scheduledEventId"], event.get("startedEventId")
-                dimensions = _dimensions(
-                    run, "Activity", self._store.history.event(run, scheduled_id)[1]["activityType"]
-                )
-                if started_id is None:
-                    values["ActivityTaskScheduleToStartTime"] = since(scheduled_id)
-                else:
-                    outcome = _ACTIVITY_OUTCOMES[event_type, event.get("timeoutType"), bool(started_id)]
+            match event:
+                case ("DecisionTaskStarted", decision):
+                    values["DecisionTaskScheduleToStartTime"] = since(decision["scheduledEventId"])
+                case ("DecisionTaskCompleted" | "DecisionTaskTimedOut" as kind, ended) if ended["startedEventId"]:
+                    values = _one_of(_DECISION_OUTCOMES.values(), _DECISION_OUTCOMES[kind])
+                    values["DecisionTaskStartToCloseTime"] = since(ended["startedEventId"])
+                case ("ActivityTaskStarted", activity):
+                    dimensions = of_activity(activity["scheduledEventId"])
+                    values["ActivityTaskScheduleToStartTime"] = since(activity["scheduledEventId"])
+                case (
+                    "ActivityTaskCompleted" | "ActivityTaskFailed" | "ActivityTaskCanceled" | "ActivityTaskTimedOut",
+                    closed,
+                ):
+                    dimensions, started_id = of_activity(closed["scheduledEventId"]), closed["startedEventId"]
+                    timeout_type = event[1]["timeoutType"] if event[0] == "ActivityTaskTimedOut" else None
+                    outcome = _ACTIVITY_OUTCOMES[event[0], timeout_type, bool(started_id)]
                     values = _one_of(_ACTIVITY_OUTCOMES.values(), outcome)
-                    values["ActivityTaskScheduleToCloseTime"] = since(scheduled_id)
+                    values["ActivityTaskScheduleToCloseTime"] = since(closed["scheduledEventId"])
                     if started_id:
                         values["ActivityTaskStartToCloseTime"] = since(started_id)
+                case (event_type, _) if event_type in _WORKFLOW_OUTCOMES:
+                    values = _one_of(_WORKFLOW_OUTCOMES.values(), _WORKFLOW_OUTCOMES[event_type])
+                    values["WorkflowStartToCloseTime"] = (segment.at - run.started_at) * 1000 // SECOND
+                    if event[0] == "WorkflowExecutionTerminated":
+                        metrics.put(of_workflow | {"Cause": event[1]["cause"]}, {"WorkflowsTerminated": 1}, segment.at)
             if values:
                 metrics.put(dimensions, values, segment.at)
 
@@ -109,7 +130,7 @@ def _one_of(outcomes: Iterable[str], outcome: str) -> dict[str, float]:
     return {name: int(name == outcome) for name in outcomes}
 
 
-def _dimensions(run: Run, noun: str, reference: Json) -> dict[str, str]:
+def _dimensions(run: Run, noun: str, reference: WorkflowType | ActivityType) -> dict[str, str]:
     return {"Domain": run.domain.name, f"{noun}TypeName": reference["name"], f"{noun}TypeVersion": reference["version"]}
 
 

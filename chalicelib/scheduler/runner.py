@@ -7,6 +7,7 @@ from chalicelib.engine.change import Change
 from chalicelib.engine.run import Run, Task, TaskKind
 from chalicelib.platform import Clock, Invocation, Invoke, LambdaJob, Platform, RoleRefused
 from chalicelib.protocol import Json
+from chalicelib.protocol.shapes import LambdaFunctionScheduledEventAttributes
 from chalicelib.store import Store
 
 NO_ROLE = "No IAM role is attached to the current workflow execution."
@@ -38,7 +39,7 @@ class Runner:
         def claim(change: Change) -> int | None:
             return tasks.claim(change, job.run_id, TaskKind.LAMBDA, job.scheduled_id, {})
 
-        _, scheduled = self._store.history.event(run, job.scheduled_id)
+        scheduled: LambdaFunctionScheduledEventAttributes = self._store.history.attributes(run, job.scheduled_id)
         if not self._store.log.change(job.log_key, claim):
             return
         assert task.start_to_close
@@ -46,9 +47,9 @@ class Runner:
         if invocation:  # otherwise the task's own timeout reports it
             self._record(job, *_outcome(invocation))
 
-    def _record(self, job: LambdaJob, event_type: str, attributes: Json) -> None:
+    def _record(self, job: LambdaJob, event_type: tasks.LambdaOutcome, outcome: Json) -> None:
         def close(change: Change) -> None:
-            tasks.close_lambda(change, job.run_id, job.scheduled_id, event_type, attributes)
+            tasks.close_lambda(change, job.run_id, job.scheduled_id, event_type, outcome)
 
         retry_through_outage(self._platform.clock, lambda: self._store.log.change(job.log_key, close))
 
@@ -67,7 +68,7 @@ def failure(reason: str, details: str) -> Json:
     return {"reason": reason[:_MAX_REASON], "details": details[:_MAX_DATA]}
 
 
-def _outcome(invocation: Invocation) -> tuple[str, Json]:
+def _outcome(invocation: Invocation) -> tuple[tasks.LambdaOutcome, Json]:
     payload, error = invocation
     if error is None and len(payload) > _MAX_DATA:
         error, payload = "ResultTooLarge", f"The result has {len(payload)} characters; the limit is {_MAX_DATA}."

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from itertools import chain, islice
+from typing import Any
 
 import msgspec
 from cachetools import FIFOCache
 
-from chalicelib.engine.fold import Event
 from chalicelib.engine.run import Run
 from chalicelib.engine.views import event_member, history_event
 from chalicelib.protocol.faults import UnknownResourceFault
+from chalicelib.protocol.shapes import Event
 from chalicelib.protocol.wire import encode
 from chalicelib.store.keys import FIRST_POSITION, Position, log_key
 from chalicelib.store.log_items import Entry, LogItems
@@ -37,12 +38,14 @@ class History:
         return events
 
     def event(self, run: Run, event_id: int) -> Event:
-        return self.timed_event(run, event_id)[1]
+        event = self._decoded(run, event_id)
+        return event["eventType"], event[event_member(event["eventType"])]
 
-    def timed_event(self, run: Run, event_id: int) -> tuple[float, Event]:
-        """With its timestamp, in seconds."""
-        event = msgspec.json.decode(next(self.events(run, range(event_id, event_id + 1))))
-        return event["eventTimestamp"], (event["eventType"], event[event_member(event["eventType"])])
+    def attributes(self, run: Run, event_id: int) -> Any:
+        return self.event(run, event_id)[1]
+
+    def timestamp(self, run: Run, event_id: int) -> float:
+        return float(self._decoded(run, event_id)["eventTimestamp"])
 
     def events(self, run: Run, ids: range) -> Iterator[bytes]:
         """`ids` counts up or down by one."""
@@ -52,6 +55,9 @@ class History:
                 yield from self._read(run, ids[done:])
                 return
             yield event
+
+    def _decoded(self, run: Run, event_id: int) -> Any:
+        return msgspec.json.decode(next(self.events(run, range(event_id, event_id + 1))))
 
     def _read(self, run: Run, ids: range) -> Iterator[bytes]:
         entries = self._entries(run, ids)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from chalicelib.engine.fold import Event
 from chalicelib.engine.run import DAY, Run
 from chalicelib.platform import Alarm, Clock
+from chalicelib.protocol.shapes import Event
 from chalicelib.store.keys import Position, run_key
 from chalicelib.store.models import LogItem, OverflowPart
 from chalicelib.store.table import ABSENT, Check, Put, Span, Table

@@ -3,10 +3,11 @@
 from typing import Any, NamedTuple, Self
 
 from pynamodb.attributes import Attribute, BinaryAttribute, BooleanAttribute, JSONAttribute, UnicodeAttribute
-from pynamodb.constants import NUMBER
+from pynamodb.constants import NUMBER, STRING
 from pynamodb.models import Model
 
 from chalicelib.protocol.faults import InternalFailure
+from chalicelib.protocol.shapes import RegistrationStatus
 
 FORMAT_VERSION = 1
 
@@ -19,6 +20,10 @@ class Integer(Attribute[int]):
 
     def deserialize(self, value: str) -> int:
         return int(value)
+
+
+class Status(Attribute[RegistrationStatus]):
+    attr_type = STRING
 
 
 class Item(Model):
@@ -63,7 +68,7 @@ class RegistryCount(Registered):
 
 class DomainItem(Registered):
     name = UnicodeAttribute()
-    status = UnicodeAttribute()
+    status = Status()
     description = UnicodeAttribute(null=True)
     retention = UnicodeAttribute()
     tags = JSONAttribute()
@@ -73,7 +78,7 @@ class DomainItem(Registered):
 class TypeItem(Registered):
     name = UnicodeAttribute()
     version = UnicodeAttribute()
-    status = UnicodeAttribute()
+    status = Status()
     description = UnicodeAttribute(null=True)
     defaults = JSONAttribute()
     created_at = Integer()

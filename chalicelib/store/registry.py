@@ -12,6 +12,7 @@ from chalicelib.engine.run import DAY, MINUTE, Domain
 from chalicelib.platform import Clock, Quotas
 from chalicelib.protocol import Json
 from chalicelib.protocol.faults import LimitExceededFault
+from chalicelib.protocol.shapes import RegistrationStatus
 from chalicelib.store.keys import HIGHEST, LOWEST, digest
 from chalicelib.store.models import DomainItem, Item, Registered, RegistryCount, TypeItem
 from chalicelib.store.retries import Retries
@@ -45,7 +46,7 @@ def retention_days(item: DomainItem) -> int:
     return 0 if item.retention == "NONE" else int(item.retention)
 
 
-def _partition_of_copies(partition: str, status: str) -> str:
+def _partition_of_copies(partition: str, status: RegistrationStatus) -> str:
     return f"copies#{partition}#{status}"
 
 
@@ -91,10 +92,10 @@ class Registry:
     def find_type(self, domain: Domain, kind: str, reference: Json) -> TypeItem | None:
         return self._table.get(TypeItem, *type_key(domain, kind, reference))
 
-    def domains(self, region: str, status: str) -> Span:
+    def domains(self, region: str, status: RegistrationStatus) -> Span:
         return Span(domain_key(Domain(region, ""))[0], where=DomainItem.status == status)
 
-    def types(self, domain: Domain, kind: str, status: str, name: str | None) -> Span:
+    def types(self, domain: Domain, kind: str, status: RegistrationStatus, name: str | None) -> Span:
         low, high = (name_key(name), name_key(name) + HIGHEST * 33) if name else (LOWEST, HIGHEST * 100)
         return Span(_partition_of_copies(_types_partition(domain, kind), status), low, high)
 

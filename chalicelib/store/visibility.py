@@ -4,7 +4,7 @@ A run is filed under one facet for each filter that finds it, so that a page cos
 The facets name the run's state, so rewriting a listing moves it from open to closed in one write.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from chalicelib.engine.run import Domain, Run
 from chalicelib.engine.views import execution_info
@@ -79,7 +79,10 @@ def _listings(run: Run) -> Iterator[Listing]:
     }
     if not run.is_open:
         facets[_STATUS] = run.close_status
-    groups = [facets, *({_TAG: tag} for tag in dict.fromkeys(run.settings.get("tagList", ())))]
+    groups: list[Mapping[int, object]] = [
+        facets,
+        *({_TAG: tag} for tag in dict.fromkeys(run.settings.get("tagList", ()))),
+    ]
     # Runs of one id that start in the same microsecond still sort in order.
     unique = f"{run.ordinal:013d}{digest(run.run_id)[:12]}"
     key, started, info = log_key(run.domain, run.workflow_id), sortable(run.started_at) + unique, execution_info(run)

@@ -136,7 +136,12 @@ GUARDS = [
             "        pending = islice(",
             "        sender.is_open or self._apply_child_policy(sender)\n        pending = islice(",
         ),
-        ("child policy checks the parent", "engine/messages.py", " or pick(child.settings, *link) != link", ""),
+        (
+            "child policy checks the parent",
+            "engine/messages.py",
+            " or any(child.settings.get(name) != value for name, value in link.items())",
+            "",
+        ),
         # Deadlines
         ("a wake-up only moves earlier", "store/wakeups.py", "ABSENT | (Wakeup.due >= sortable(alarm.due))", "None"),
         (
