@@ -9,7 +9,15 @@ from swflet.access.errors import AccessError
 from swflet.cli.exits import Exit, Stop
 from swflet.flow.client.client import Client
 from swflet.flow.failures import BadPayload
-from swflet.swf.faults import OUTCOME_UNKNOWN, THROTTLED, UNKNOWN_RESOURCE, UNREACHABLE, SwfError
+from swflet.swf.faults import (
+    ALREADY_STARTED,
+    DENIED,
+    OUTCOME_UNKNOWN,
+    THROTTLED,
+    UNKNOWN_RESOURCE,
+    UNREACHABLE,
+    SwfError,
+)
 
 _SIGN_IN = (Exit.DENIED, "Sign in again, or choose other credentials with --profile.")
 _ASK_FOR_ACCESS = (Exit.DENIED, "Choose other credentials with --profile. `swflet policy` prints what a role needs.")
@@ -21,8 +29,7 @@ _ADVICE = {
     UNREACHABLE: (Exit.UNREACHABLE, "Check --endpoint, --region and AWS_ENDPOINT_URL_SWF."),
     OUTCOME_UNKNOWN: (Exit.UNREACHABLE, "The call may have taken effect. Look before you repeat it."),
     THROTTLED: (Exit.FAILED, "Try again later, or narrow the filter."),
-    "AccessDeniedException": _ASK_FOR_ACCESS,
-    "OperationNotPermittedFault": _ASK_FOR_ACCESS,
+    **dict.fromkeys(DENIED, _ASK_FOR_ACCESS),
     "ExpiredTokenException": _SIGN_IN,
     "InvalidSignatureException": _SIGN_IN,
     "UnrecognizedClientException": _SIGN_IN,
@@ -32,7 +39,7 @@ _ADVICE = {
     "TypeAlreadyExistsFault": (Exit.CONFLICT, "A type cannot be changed. Register another --version."),
     "DomainDeprecatedFault": (Exit.CONFLICT, "`swflet domain undeprecate` brings it back."),
     "TypeDeprecatedFault": (Exit.CONFLICT, "`swflet type undeprecate` brings it back."),
-    "WorkflowExecutionAlreadyStartedFault": (Exit.CONFLICT, "Choose another id, or end that run first."),
+    ALREADY_STARTED: (Exit.CONFLICT, "Choose another id, or end that run first."),
 }
 
 

@@ -10,9 +10,7 @@ from swflet.cli.output import clock_time, printable
 from swflet.flow.client.client import Client
 from swflet.flow.failures import Failure
 from swflet.inspection import readable
-from swflet.inspection.pending import CLOSING
-from swflet.inspection.reading import history_pages
-from swflet.swf.events import read_event
+from swflet.swf.events import CLOSE_STATUSES, members_of, read_event
 from swflet.swf.shapes import Event, Json
 
 _SUBJECTS = ("activityType", "workflowType", "name", "signalName", "markerName", "timerId")
@@ -31,11 +29,11 @@ async def event_batches(client: Client, execution: Json, last: int | None, follo
     if last:
         yield (events := await _latest(client, execution, after=0, most=last))
     else:
-        async for page in history_pages(client, execution):
+        async for page in client.history_pages(execution):
             events = page or events
             yield page
     pause = _SHORTEST_PAUSE
-    while follow and events[-1]["eventType"] not in CLOSING:
+    while follow and events[-1]["eventType"] not in CLOSE_STATUSES:
         await asyncio.sleep(pause)
         new = await _latest(client, execution, after=events[-1]["eventId"])
         events, pause = (new, _SHORTEST_PAUSE) if new else (events, min(pause * 1.5, _LONGEST_PAUSE))
@@ -46,7 +44,7 @@ async def _latest(client: Client, execution: Json, *, after: int, most: int | No
     """SWF cannot start a page at an event, so new ones are read from the end. As a rule there are few or none."""
     for size in [min(most, 1_000)] if most else [_FIRST_LOOK, 1_000]:
         events: list[Json] = []
-        async for page in history_pages(client, execution, reverseOrder=True, maximumPageSize=size):
+        async for page in client.history_pages(execution, reverseOrder=True, maximumPageSize=size):
             events += (event for event in page if event["eventId"] > after)
             if (page and page[-1]["eventId"] <= after + 1) or (most and len(events) >= most):
                 return events[:most][::-1]
@@ -72,7 +70,7 @@ async def print_as_table(client: Client, batches: AsyncIterator[list[Json]], ful
     async for events in batches:
         lines = []
         for event in map(read_event, events):
-            attributes = event.attributes
+            attributes = members_of(event)
             if named := next((attributes[member] for member in _SUBJECTS if member in attributes), None):
                 subjects[event.id] = named["name"] if isinstance(named, dict) else named
             subject = subjects.get(attributes.get("scheduledEventId", event.id), "")
@@ -83,12 +81,12 @@ async def print_as_table(client: Client, batches: AsyncIterator[list[Json]], ful
 
 
 async def _details(client: Client, event: Event, full: bool) -> list[str]:
-    details = []
-    for member in event.attributes if full else _DETAILS:
-        if (value := event.attributes.get(member)) is None:
+    attributes, details = members_of(event), []
+    for member in attributes if full else _DETAILS:
+        if (value := attributes.get(member)) is None:
             continue
         if member == "details" and event.type.endswith("Failed") and not full:
-            value = Failure.from_event(event.attributes).message
+            value = Failure.from_event(attributes).message
         elif member in _PAYLOADS:
             value = await readable(client, value)
         elif member == "taskList":

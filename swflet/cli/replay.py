@@ -162,9 +162,7 @@ async def _check_open(client: "Client", names: set[str], decider: "Decider", rep
             report.add(_SKIPPED, f"{subject} (not a workflow of this module)")
             continue
         try:
-            events = await client.rows(
-                "GetWorkflowExecutionHistory", "events", domain=client.domain, execution=run["execution"]
-            )
+            events = await client.history(run["execution"])
         except SwfError as error:
             report.add(_SKIPPED if error.code == UNKNOWN_RESOURCE else _UNREADABLE, subject, str(error))
         else:

@@ -16,7 +16,8 @@ from swflet.flow.client.client import Client
 from swflet.flow.failures import Failure, WorkflowFailed
 from swflet.inspection import diagnosis, readable
 from swflet.inspection.filters import status_of
-from swflet.inspection.runs import edge_event
+from swflet.inspection.runs import started_attributes
+from swflet.swf.events import cause_of, members_of
 from swflet.swf.faults import SwfError
 from swflet.swf.shapes import Json
 
@@ -72,7 +73,7 @@ async def summary(client: Client, description: Json, patience: float) -> Json:
     """SWF's description, with the input, the ending and the findings."""
     info = description["executionInfo"]
     execution, more = info["execution"], Json()
-    started = (await edge_event(client, execution)).attributes
+    started = await started_attributes(client, execution)
     if "input" in started:
         more["input"] = await readable(client, started["input"])
     if "continuedExecutionRunId" in started:
@@ -80,14 +81,14 @@ async def summary(client: Client, description: Json, patience: float) -> Json:
     if info["executionStatus"] == "OPEN":
         findings = await diagnosis.diagnose_run(client, execution, patience=patience, description=description)
         return description | more | {"findings": [finding_json(finding) for finding in findings]}
-    ending = await edge_event(client, execution, last=True)
-    if "result" in ending.attributes:
+    ending = await client.edge_event(execution, last=True)
+    if ending.type == "WorkflowExecutionCompleted" and "result" in ending.attributes:
         more["result"] = await readable(client, ending.attributes["result"])
     elif ending.type == "WorkflowExecutionContinuedAsNew":
         more["newExecutionRunId"] = ending.attributes["newExecutionRunId"]
     elif ending.type != "WorkflowExecutionCompleted":
-        cause = ending.attributes.get("timeoutType") or ending.attributes.get("cause") or status_of(info)
-        more["failure"] = _failure_json(Failure.from_event({"reason": cause} | ending.attributes))
+        cause = members_of(ending).get("timeoutType") or cause_of(ending) or status_of(info)
+        more["failure"] = _failure_json(Failure.from_event({"reason": cause} | members_of(ending)))
     return description | more | {"findings": []}
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from swflet.flow.client.client import Client
-from swflet.inspection.reading import history_pages, map_bounded
+from swflet.inspection.reading import map_bounded
 from swflet.swf.events import read_event
 from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
 from swflet.swf.shapes import Json
@@ -54,13 +54,16 @@ async def _of_type(client: Client, kind: str, info: Json) -> set[_Named]:
 
 async def _of_run(client: Client, execution: Json) -> set[_Named]:
     try:
-        page = await anext(history_pages(client, execution, reverseOrder=True, maximumPageSize=_RECENT_EVENTS))
+        page = await anext(client.history_pages(execution, reverseOrder=True, maximumPageSize=_RECENT_EVENTS))
     except SwfError as error:
         if error.code != UNKNOWN_RESOURCE:  # it has closed and expired since it was listed
             raise
         return set()
-    scheduled = (read_event(event) for event in page if event["eventType"] in _LIST_KINDS)
-    return {(event.attributes["taskList"]["name"], _LIST_KINDS[event.type]) for event in scheduled}
+    return {
+        (event.attributes["taskList"]["name"], _LIST_KINDS[event.type])
+        for event in map(read_event, page)
+        if event.type == "DecisionTaskScheduled" or event.type == "ActivityTaskScheduled"
+    }
 
 
 async def _counted(client: Client, named: _Named) -> TaskList:

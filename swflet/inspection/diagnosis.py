@@ -4,6 +4,7 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Final
 
 import msgspec
 
@@ -13,13 +14,14 @@ from swflet.flow.markers import RETRY_TIMER
 from swflet.inspection.evidence import gather_evidence
 from swflet.inspection.pending import Pending, Setback, Task
 from swflet.inspection.reading import map_bounded
-from swflet.swf.events import label_of, read_event
+from swflet.swf.events import cause_of, label_of, members_of, read_event
 from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
 from swflet.swf.shapes import Event, Json
 
 PATIENCE_SECONDS = 60  # a long poll's length, so a list that is served at all has been polled by then
 _SILENCE_SECONDS = 900
 _READ_AHEAD = 64
+_ACTIVITY_TIMEOUTS: Final = ("heartbeatTimeout", "startToCloseTimeout", "scheduleToCloseTimeout")
 _REPEATED_TIMEOUTS, _REPEATED_FAILURES = 2, 3
 
 
@@ -131,51 +133,52 @@ def _of_decider(pending: Pending) -> Iterator[Finding]:
 
 def _of_idleness(pending: Pending, last: Event) -> Finding:
     if refusal := pending.refusal:
-        message = f"Nothing is pending since {refusal.type}: {refusal.attributes['cause']}."
+        message = f"Nothing is pending since {refusal.type}: {cause_of(refusal)}."
         return Finding(Kind.DECISION_REFUSED, message, refusal.time, True, refusal.id)
     return Finding(Kind.SIGNAL, "Nothing is pending, so only a signal can wake it.", last.time, False, last.id)
 
 
 def _of_task(task: Task, now: float, heard_at: float, patience: float) -> Finding:
-    latest, attributes = task.started or task.opened, task.opened.attributes
+    opened, latest = task.opened, task.started or task.opened
     waited = now - latest.time
 
     def found(kind: Kind, message: str, is_stuck: bool = False) -> Finding:
         return Finding(kind, message, latest.time, is_stuck, latest.id)
 
-    if task.kind == "timer":
-        delay = _seconds(attributes.get("startToFireTimeout")) or 0
+    if opened.type == "TimerStarted":
+        delay = _seconds(opened.attributes["startToFireTimeout"]) or 0
         if task.after:
             is_stuck = task.after.in_a_row >= _REPEATED_FAILURES or delay >= patience
             return found(Kind.RETRY_WAITING, _retry_message(task.after, delay - waited), is_stuck)
-        return found(Kind.TIMER, f"The timer {label_of(task.opened)!r} fires in {span(delay - waited)}.")
-    if task.kind == "child":
-        return found(Kind.CHILD, f"Waiting for the child {task.name!r} with the id {attributes['workflowId']!r}.")
-    if task.kind == "lambda":
+        return found(Kind.TIMER, f"The timer {label_of(opened)!r} fires in {span(delay - waited)}.")
+    if opened.type == "StartChildWorkflowExecutionInitiated":
+        child_id = opened.attributes["workflowId"]
+        return found(Kind.CHILD, f"Waiting for the child {task.name!r} with the id {child_id!r}.")
+    if opened.type == "LambdaFunctionScheduled":
         return found(Kind.LAMBDA_RUNNING, f"The Lambda function {task.name!r} has run for {span(waited)}.")
-    is_decision = task.kind == "decision"
+    assert opened.type == "DecisionTaskScheduled" or opened.type == "ActivityTaskScheduled"
+    is_decision = opened.type == "DecisionTaskScheduled"
     if not task.started:
         kind = Kind.DECISION_UNPOLLED if is_decision else Kind.ACTIVITY_UNPOLLED
-        what, name = "the decision task" if is_decision else repr(task.name), attributes["taskList"]["name"]
+        what, name = "the decision task" if is_decision else repr(task.name), opened.attributes["taskList"]["name"]
         if waited < patience:
             return found(kind, f"Waiting for a worker to take {what} from the list {name!r}.")
         message = f"No one has polled the list {name!r} for {what} in {span(waited)}. Start a worker, or add more."
         return found(kind, message, True)
-    worker = repr(latest.attributes["identity"]) if latest.attributes.get("identity") else "a worker"
-    if is_decision:
+    worker = repr(identity) if (identity := members_of(latest).get("identity")) else "a worker"
+    if opened.type == "DecisionTaskScheduled":
         message = f"The decision task has been with {worker} for {span(waited)}."
         return found(Kind.DECIDING, message, waited >= _SILENCE_SECONDS)
     silence = now - max(latest.time, heard_at)
     if silence < _SILENCE_SECONDS:
         return found(Kind.ACTIVITY_RUNNING, f"The activity {task.name!r} has run on {worker} for {span(waited)}.")
-    limits = ("heartbeatTimeout", "startToCloseTimeout", "scheduleToCloseTimeout")
-    is_endless = all(_seconds(attributes.get(limit)) is None for limit in limits)
+    is_endless = all(_seconds(opened.attributes.get(name)) is None for name in _ACTIVITY_TIMEOUTS)
     message = f"The activity {task.name!r} on {worker} has been silent for {span(silence)}"
     return found(Kind.ACTIVITY_SILENT, message + (", and no timeout will end it." if is_endless else "."), is_endless)
 
 
 def _retry_message(setback: Setback, left: float) -> str:
-    attributes = setback.event.attributes
+    attributes = members_of(setback.event)
     failure = Failure.from_event(attributes)
     cause = f"{attributes['timeoutType']} timeout" if "timeoutType" in attributes else failure.reason
     times = "once" if setback.in_a_row == 1 else f"{setback.in_a_row} times"

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from swflet.flow.client.client import Client
-from swflet.inspection.pending import CLOSING, FAILURES, OpenCounts, Pending
-from swflet.inspection.reading import history_pages
-from swflet.swf.events import read_event
+from swflet.inspection.pending import FAILURES, OpenCounts, Pending
+from swflet.swf.events import CLOSE_STATUSES, read_event
 from swflet.swf.shapes import Event, Json
 
 _FIRST_LOOK = 100
@@ -28,14 +27,14 @@ async def gather_evidence(client: Client, execution: Json, description: Json | N
     """SWF wants all pages of a reading alike, so where a short look is not enough it starts again with long pages."""
     for is_first_look, size in ((True, _FIRST_LOOK), (False, 1_000)):
         events, found = list[Json](), OpenCounts()
-        async for page in history_pages(client, execution, reverseOrder=True, maximumPageSize=size):
+        async for page in client.history_pages(execution, reverseOrder=True, maximumPageSize=size):
             events[:0] = reversed(page)
             for event in page:
                 found.add_earlier(read_event(event))
             if not events:
                 continue
             is_whole = events[0]["eventId"] == 1
-            if events[-1]["eventType"] in CLOSING or (is_whole and not found.has_running_activity):
+            if events[-1]["eventType"] in CLOSE_STATUSES or (is_whole and not found.has_running_activity):
                 return Evidence(events)  # most runs need just the one call
             description = description or await client.call(
                 "DescribeWorkflowExecution", domain=client.domain, execution=execution

@@ -7,11 +7,10 @@ from operator import itemgetter
 
 from swflet.flow.client.client import Client
 from swflet.inspection.filters import Filter, Route
-from swflet.swf.faults import SwfError
+from swflet.swf.faults import DENIED, SwfError
 from swflet.swf.shapes import Json
 
 PAGE_ROWS = 1_000
-DENIED = ("AccessDeniedException", "OperationNotPermittedFault")
 _start_of = itemgetter("startTimestamp")
 
 

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from swflet.flow.markers import STUCK_MARKER
-from swflet.swf.events import label_of
-from swflet.swf.shapes import Event
+from swflet.swf.events import CLOSE_STATUSES, callee_name, cause_of, members_of, opener_id
+from swflet.swf.shapes import Event, EventOf, MarkerRecordedEventAttributes
 
 _OPENING = {
     "DecisionTaskScheduled": "decision",
@@ -25,9 +26,6 @@ _ENDING = {
     *("DecisionTaskCompleted", "DecisionTaskTimedOut", "TimerFired", "TimerCanceled", "ActivityTaskCanceled"),
     *("ChildWorkflowExecutionCanceled", "ChildWorkflowExecutionTerminated"),
     *("StartChildWorkflowExecutionFailed", "StartLambdaFunctionFailed"),
-}
-CLOSING = {
-    f"WorkflowExecution{how}" for how in ("Completed", "Failed", "TimedOut", "Canceled", "Terminated", "ContinuedAsNew")
 }
 
 
@@ -49,13 +47,7 @@ class Task:
 
     @property
     def name(self) -> str:
-        attributes = self.opened.attributes
-        return str((attributes.get("activityType") or attributes.get("workflowType") or attributes).get("name", ""))
-
-
-def _opener_of(event: Event) -> int:
-    members = event.attributes
-    return int(members.get("scheduledEventId") or members.get("initiatedEventId") or members.get("startedEventId") or 0)
+        return callee_name(members_of(self.opened))
 
 
 class OpenCounts:
@@ -68,11 +60,11 @@ class OpenCounts:
 
     def add_earlier(self, event: Event) -> None:
         if event.type in _ENDING:
-            self._ended.add(_opener_of(event))
+            self._ended.add(opener_id(event))
             self.has_decision |= event.type == "DecisionTaskCompleted"
         elif event.type in _OPENING and event.id not in self._ended:
             self.by_kind[_OPENING[event.type]] += 1
-        elif event.type == "ActivityTaskStarted" and _opener_of(event) not in self._ended:
+        elif event.type == "ActivityTaskStarted" and opener_id(event) not in self._ended:
             self.has_running_activity = True
 
 
@@ -81,9 +73,8 @@ class Pending:
         self.tasks: dict[int, Task] = {}  # by the event that opened each
         self.is_closed = False
         # These are of the latest decision that was made, and of what came after it.
-        self.decision: Event | None = None
         self.decision_timeouts: list[Event] = []
-        self.bug: Event | None = None
+        self.bug: EventOf[Literal["MarkerRecorded"], MarkerRecordedEventAttributes] | None = None
         self.refusal: Event | None = None
         self.bug_since = 0.0
         self._failures = Counter[str]()
@@ -93,7 +84,7 @@ class Pending:
             self._apply(event)
 
     def _apply(self, event: Event) -> None:
-        opener = _opener_of(event)
+        opener = opener_id(event)
         if kind := _OPENING.get(event.type):
             after = self._shown.pop(0) if kind == "timer" and self._shown else None
             self.tasks[event.id] = Task(kind, event, after=after)
@@ -101,9 +92,9 @@ class Pending:
             self.tasks[opener].started = event
         elif event.type in _ENDING and opener in self.tasks:
             self._note_outcome(self.tasks.pop(opener), event)
-        elif event.type in CLOSING:
+        elif event.type in CLOSE_STATUSES:
             self.is_closed = True
-        elif event.type == "MarkerRecorded" and label_of(event) == STUCK_MARKER:
+        elif event.type == "MarkerRecorded" and event.attributes["markerName"] == STUCK_MARKER:
             self.bug, self.bug_since = event, self.bug_since or event.time
         self._note_decision(event)
 
@@ -121,8 +112,6 @@ class Pending:
             self.decision_timeouts.append(event)
         elif event.type == "DecisionTaskCompleted":
             self.bug_since = self.bug_since if self.bug else 0.0
-            self.decision, self.decision_timeouts, self.bug, self.refusal = event, [], None, None
-        elif event.type.endswith("Failed") and event.attributes.get("cause", "UNHANDLED_DECISION") != (
-            "UNHANDLED_DECISION"  # which only asks the decider to look again
-        ):
-            self.refusal = event
+            self.decision_timeouts, self.bug, self.refusal = [], None, None
+        elif event.type.endswith("Failed") and cause_of(event) not in ("", "UNHANDLED_DECISION"):
+            self.refusal = event  # UNHANDLED_DECISION only asks the decider to look again

@@ -1,31 +1,13 @@
 """Reads much from SWF: page by page, or several things at once."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from typing import Any, TypeVar
-
-from swflet.flow.client.client import Client
-from swflet.swf.shapes import Json
+from collections.abc import Awaitable, Callable, Iterable
+from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 AT_ONCE = 8  # well inside the bursts that Amazon SWF allows
-
-
-async def each_page(client: Client, operation: str, member: str, /, **members: Any) -> AsyncIterator[list[Json]]:
-    while True:
-        page = await client.call(operation, **members)
-        yield page[member]
-        if not page.get("nextPageToken"):
-            return
-        members["nextPageToken"] = page["nextPageToken"]
-
-
-def history_pages(client: Client, execution: Json, **members: Any) -> AsyncIterator[list[Json]]:
-    return each_page(
-        client, "GetWorkflowExecutionHistory", "events", domain=client.domain, execution=execution, **members
-    )
 
 
 async def map_bounded(function: Callable[[T], Awaitable[R]], items: Iterable[T]) -> list[R]:

@@ -9,9 +9,7 @@ from swflet.flow.client.resume import KEPT_SETTINGS
 from swflet.flow.client.starting import start_run
 from swflet.flow.failures import BadPayload
 from swflet.flow.payloads import carried
-from swflet.inspection.reading import history_pages
-from swflet.swf.events import read_event
-from swflet.swf.shapes import Event, Json
+from swflet.swf.shapes import Json, WorkflowExecutionStartedEventAttributes
 
 
 async def readable(client: Client, text: str) -> str:
@@ -22,12 +20,11 @@ async def readable(client: Client, text: str) -> str:
     return text
 
 
-async def edge_event(client: Client, execution: Json, *, last: bool = False) -> Event:
-    """The run's first event, or its latest."""
-    async for events in history_pages(client, execution, maximumPageSize=1, reverseOrder=last):
-        if events:
-            return read_event(events[0])
-    raise LookupError(f"The run {execution['runId']!r} has no events.")
+async def started_attributes(client: Client, execution: Json) -> WorkflowExecutionStartedEventAttributes:
+    """Returns the input and the settings that a run was started with."""
+    first = await client.edge_event(execution)
+    assert first.type == "WorkflowExecutionStarted"
+    return first.attributes
 
 
 async def run_again(client: Client, execution: Json, *, workflow_id: str | None = None) -> Json:
@@ -35,7 +32,7 @@ async def run_again(client: Client, execution: Json, *, workflow_id: str | None 
 
     It keeps the workflow id unless given another, so it raises AlreadyStarted while a run with that id is open.
     """
-    started = (await edge_event(client, execution)).attributes
+    started = await started_attributes(client, execution)
     text = started.get("input")
     if text is not None:
         text = await client.payloads.unpack(text)

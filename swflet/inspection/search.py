@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 
 from swflet.flow.client.client import Client
 from swflet.inspection.filters import OUTCOMES, Filter, Route, status_of
-from swflet.inspection.listings import DENIED, PAGE_ROWS, by_best_route, by_route
-from swflet.swf.faults import SwfError
+from swflet.inspection.listings import PAGE_ROWS, by_best_route, by_route
+from swflet.swf.faults import DENIED, SwfError
 from swflet.swf.shapes import Json
 
 __all__ = ["Count", "Filter", "Page", "count", "executions", "page", "tally"]

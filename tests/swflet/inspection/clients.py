@@ -1,14 +1,18 @@
+from types import SimpleNamespace
+
+from swflet.flow.client.connection import Connection
 from swflet.swf.faults import SwfError
 
 
-class DirectClient:
-    """Stands for swflet.Client, and notes what it is asked."""
+class DirectClient(Connection):
+    """Stands for swflet.Client. It calls the service in process, and notes what it is asked."""
 
     def __init__(self, domain):
-        self.domain, self._host = domain.name, domain.host
+        super().__init__(domain.name)
+        self._host, self._transport = domain.host, SimpleNamespace(call=self._answer)
         self.calls, self.events_read, self.denied_member = [], 0, None
 
-    async def call(self, operation, /, **members):
+    async def _answer(self, operation, members):
         self.calls.append(operation)
         if self.denied_member in members:
             raise SwfError("AccessDeniedException", "denied")
