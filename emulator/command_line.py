@@ -1,4 +1,4 @@
-"""`swflet serve`."""
+"""The `swflet serve` command, which turns its options into `Settings` and starts the server."""
 
 import gc
 import re
@@ -8,15 +8,16 @@ from pathlib import Path
 
 import click
 
-_FUNCTION = re.compile(r"([\w-]{1,64})=([\w.]+:\w+)")
-_QUOTA = click.IntRange(min=1)
+_FUNCTION_OPTION = re.compile(r"([\w-]{1,64})=([\w.]+:\w+)")
+_POSITIVE = click.IntRange(min=1)
 _DEFAULT_DATA = Path(".swflet")
 
 
 def _parse_functions(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    """Returns the --function options as a mapping from each name to its "module:handler"."""
     functions: dict[str, str] = {}
     for value in values:
-        match = _FUNCTION.fullmatch(value)
+        match = _FUNCTION_OPTION.fullmatch(value)
         if not match:
             raise click.BadParameter(f"{value!r} is not of the form NAME=module:handler.")
         if match[1] in functions:
@@ -26,6 +27,7 @@ def _parse_functions(context: click.Context, option: click.Parameter, values: tu
 
 
 def _print_welcome(enforce_iam: bool, endpoint: str) -> None:
+    """Prints where the server listens and how to point a client at it."""
     if enforce_iam:
         click.echo(
             f"swflet is listening on {endpoint}\n\n"
@@ -86,10 +88,10 @@ def main() -> None:
     callback=_parse_functions,
     help="A Lambda function for Lambda tasks, imported from the current folder.",
 )
-@click.option("--max-domains", type=_QUOTA, help="SWF allows 100.  [default: no limit]")
-@click.option("--max-types", default=10_000, type=_QUOTA, help="Of each kind, in one domain.")
-@click.option("--max-open-executions", default=100_000, type=_QUOTA, help="In one domain.")
-@click.option("--max-pollers", default=1_000, type=_QUOTA, help="On one task list.")
+@click.option("--max-domains", type=_POSITIVE, help="SWF allows 100.  [default: no limit]")
+@click.option("--max-types", default=10_000, type=_POSITIVE, help="Of each kind, in one domain.")
+@click.option("--max-open-executions", default=100_000, type=_POSITIVE, help="In one domain.")
+@click.option("--max-pollers", default=1_000, type=_POSITIVE, help="On one task list.")
 def serve(
     *,
     in_memory: bool,
@@ -110,7 +112,8 @@ def serve(
     """Run SWF on this machine."""
     if in_memory and data:
         raise click.UsageError("Give either --data or --in-memory, not both.")
-    # Modules and stored items are many and long-lived: the default would scan them again and again.
+    # Modules and stored items are many and long-lived, and by default the garbage collector would scan them again
+    # and again. The imports come afterwards so that they gain too, and so that --help does not wait for them.
     gc.set_threshold(100_000, 20, 100)
     from chalicelib.platform import Quotas
     from emulator import server

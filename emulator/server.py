@@ -10,7 +10,7 @@ from ipaddress import ip_address
 import uvicorn
 import uvloop
 
-from emulator.http import connections
+from emulator.http.connections import HeaderLimitingProtocol, raise_open_file_limit
 from emulator.http.front_door import FrontDoor
 from emulator.persistence.database import CannotStore, Database
 from emulator.persistence.folder import open_folder
@@ -19,17 +19,19 @@ from emulator.settings import CannotServe, Settings
 
 
 class _Server(uvicorn.Server):
+    """A uvicorn server that also starts and stops the user's functions and the emulated cloud."""
+
     def __init__(self, front_door: FrontDoor, functions: LocalFunctions, on_ready: Callable[[], None]) -> None:
         config = uvicorn.Config(
             front_door,
-            http=connections.BoundedHeaders,
+            http=HeaderLimitingProtocol,
             ws="none",
             lifespan="off",
             log_config=None,
             access_log=False,
             proxy_headers=False,
             server_header=False,
-            # SDKs reuse idle connections, and one closed under them fails a call.
+            # SDKs reuse idle connections, and a call fails if the server has just closed its connection.
             timeout_keep_alive=3_600,
             timeout_graceful_shutdown=1,
         )
@@ -37,8 +39,10 @@ class _Server(uvicorn.Server):
         self._front_door, self._functions, self._on_ready = front_door, functions, on_ready
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        """Starts listening, loads the user's functions, and then reports that the server is ready."""
         await super().startup(sockets)
-        # After listening, because a module may call AWS as it is imported. It may also never finish.
+        # The functions load once we are listening, because a module may call AWS as it is imported. An import may
+        # also never finish, so keep checking for a stop signal.
         loading = asyncio.create_task(self._functions.load_all())
         while not loading.done() and not self.should_exit:
             await asyncio.wait([loading], timeout=0.1)
@@ -46,21 +50,23 @@ class _Server(uvicorn.Server):
             await self._functions.stop()
         if not self.should_exit:
             loading.result()
-            self._front_door.cloud.resume_jobs()
+            self._front_door.deployment.cloud.resume_jobs()
             self._on_ready()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Ends the parked polls and the user's functions, finishes the open requests, and saves the data."""
         await self._front_door.console.close()
-        self._front_door.cloud.stop()
+        self._front_door.deployment.cloud.stop()
         await self._functions.stop()
         await super().shutdown(sockets)
-        self._front_door.close()
+        # This cannot wait for a `finally`, because after SIGTERM uvicorn ends the process without unwinding.
+        self._front_door.deployment.close()
 
 
 def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
-    """`on_ready` is given the endpoint."""
+    """Serves until a stop signal arrives, and calls `on_ready` with the endpoint. Raises CannotServe."""
     logging.basicConfig(level=logging.WARNING)
-    connections.allow_many()
+    raise_open_file_limit()
     with open_folder(settings.data) if settings.data else nullcontext() as database, _listen(settings) as listener:
         try:
             uvloop.run(_serve(settings, database, listener, on_ready))
@@ -71,6 +77,7 @@ def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
 async def _serve(
     settings: Settings, database: Database | None, listener: socket.socket, on_ready: Callable[[str], None]
 ) -> None:
+    """Builds the application and runs the server, inside the event loop."""
     endpoint = _endpoint(listener)
     functions = LocalFunctions(settings.functions, endpoint, settings.region)
     front_door = FrontDoor(settings, functions, database, endpoint)
@@ -78,6 +85,7 @@ async def _serve(
 
 
 def _listen(settings: Settings) -> socket.socket:
+    """Returns a socket that listens on the chosen host and port."""
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
         return socket.create_server((settings.host, settings.port), family=family, backlog=2_048)
@@ -88,6 +96,7 @@ def _listen(settings: Settings) -> socket.socket:
 
 
 def _endpoint(listener: socket.socket) -> str:
+    """Returns the URL at which a client on this machine reaches the socket."""
     host, port = listener.getsockname()[:2]
     if ip_address(host).is_unspecified:
         host = "::1" if ":" in host else "127.0.0.1"

@@ -1,4 +1,4 @@
-"""Bounds that a gateway would put on connections, and room for as many as the quotas allow."""
+"""The limits on connections: how many can be open, and how large a request's headers can be."""
 
 import asyncio
 import resource
@@ -20,8 +20,8 @@ _REFUSAL = (
 )
 
 
-def allow_many() -> None:
-    """Each parked poll holds a socket, and shells often allow only 256 or 1,024 open files."""
+def raise_open_file_limit() -> None:
+    """Lets this process open more files. Each parked poll holds a socket, and shells often allow only 256 or 1,024."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
     if soft != resource.RLIM_INFINITY and soft < wanted:
@@ -29,10 +29,10 @@ def allow_many() -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
-class BoundedHeaders(HttpToolsProtocol):
-    """httptools keeps headers of any size. These are measured to within one slice."""
+class HeaderLimitingProtocol(HttpToolsProtocol):
+    """uvicorn's HTTP protocol, with a limit on the size of the headers, which httptools does not have."""
 
-    _head_bytes: int | None = None  # None between heads
+    _head_bytes: int | None = None  # the size of the request line and headers so far; None once they are complete
     _refused = False
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
@@ -40,6 +40,7 @@ class BoundedHeaders(HttpToolsProtocol):
         self.transport = cast(asyncio.Transport, JoinedWrites(transport, self.loop))
 
     def data_received(self, data: bytes) -> None:
+        """Feeds the parser one slice at a time, so that the headers' size is known to within one slice."""
         for start in range(0, len(data), _SLICE_BYTES):
             if self._refused or self.transport.is_closing():
                 return
@@ -59,7 +60,10 @@ class BoundedHeaders(HttpToolsProtocol):
         super().on_headers_complete()
 
     def _refuse(self) -> None:
-        """To close while the client is still sending would reset the connection, and lose the answer."""
+        """Answers 431, and closes the connection a little later.
+
+        Closing it while the client is still sending would reset it, and the client would never see the answer.
+        """
         self._refused = True
         self.transport.write(_REFUSAL)
         self.loop.call_later(_LINGER_SECONDS, self.transport.close)

@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from emulator.http.asgi import Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
+
 from emulator.settings import Settings
 
 if TYPE_CHECKING:
@@ -12,11 +13,13 @@ if TYPE_CHECKING:
 
 
 def is_for_console(path: str, headers: Mapping[str, str], query: str) -> bool:
-    """A signed request is for an S3 bucket of that name."""
+    """Returns whether the request is for the console. A signed request is for an S3 bucket named "console" instead."""
     return f"{path}/".startswith("/console/") and "authorization" not in headers and "Signature=" not in query
 
 
 class ConsoleMount:
+    """An ASGI application that loads the console on its first request, and passes every request on to it."""
+
     def __init__(self, settings: Settings, endpoint: str) -> None:
         self._settings, self._endpoint = settings, endpoint
         self._loading: asyncio.Task[Console] | None = None
@@ -27,10 +30,12 @@ class ConsoleMount:
         await console(scope, receive, send)
 
     async def close(self) -> None:
+        """Closes the console's connections, if it was ever loaded."""
         if self._loading and self._loading.done() and not self._loading.exception():
             await self._loading.result().backend.close()
 
     def _load(self) -> "Console":
+        """Imports and builds the console. This is slow, so it runs in a thread while SWF goes on answering."""
         import boto3
 
         from swflet.console.app import Console
@@ -38,7 +43,7 @@ class ConsoleMount:
         from swflet.flow.client.client import Client
 
         def new_client(region: str) -> Client:
-            # Never the keys of whoever started the emulator, since anyone who reaches it can use this console.
+            # Use dummy keys and never the user's own, since anyone who reaches the emulator can use this console.
             session = boto3.Session("console", "console", region_name=region)
             return Client(endpoint=self._endpoint, session=session, exchange_keys=False)
 

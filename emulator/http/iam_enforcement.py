@@ -1,4 +1,4 @@
-"""IAM enforcement in the emulator: the code that asks AWS, pointed at the emulator's own IAM and STS."""
+"""`--enforce-iam`: checks callers with the same code as on AWS, pointed at the emulator's own IAM and STS."""
 
 import os
 import time
@@ -10,17 +10,19 @@ from typing import Any
 from botocore.awsrequest import AWSResponse
 from botocore.config import Config
 from botocore.session import Session
+from starlette.types import Message, Receive, Scope, Send
 from urllib3 import HTTPResponse
 from werkzeug.test import Client
 
 from chalicelib.authority import Authority
 from chalicelib.aws.iam import AwsIam
-from emulator.http.asgi import Send
 from emulator.http.other_services import OtherServices
 from emulator.persistence.database import Database, Kind
 
 
-class _OneSecret:
+class _SingleSecretKeyring:
+    """Holds the one secret that signs callers' keys. It is kept in the database, so that keys outlive a restart."""
+
     def __init__(self, database: Database | None) -> None:
         stored = database.get(Kind.SECRET, "signing") if database else None
         self._secret = stored or os.urandom(32)
@@ -31,32 +33,36 @@ class _OneSecret:
         return [self._secret]
 
 
-class LocalAccess:
+class IamEnforcement:
+    """Connects the service's access checks to moto's IAM and STS in this process."""
+
     def __init__(self, services: OtherServices, region: str) -> None:
         os.environ.setdefault("MOTO_IAM_LOAD_MANAGED_POLICIES", "true")
         self._services, self._region = services, region
         self._iam = AwsIam(cache(self._iam_client), self._post, time.time)
 
     def new_authority(self, database: Database | None) -> Authority:
+        """Returns the access check for a new cloud, with no cached answers."""
         self._iam.forget()
-        keyring = _OneSecret(database)
+        keyring = _SingleSecretKeyring(database)
         return Authority(iam=self._iam, keyring=keyring, listed=("*",), audience=None, wall_time=time.time)
 
-    def forgetting(self, send: Send) -> Send:
-        """For a call to IAM: a test that changes a policy must not wait for the cache."""
+    async def call_iam(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Passes a request to moto's IAM and drops the cached answers, so that a changed policy applies at once."""
 
-        async def forget_and_send(message: Any) -> None:
+        async def forget_and_send(message: Message) -> None:
             self._iam.forget()
             await send(message)
 
-        return forget_and_send
+        await self._services(scope, receive, forget_and_send)
 
     def _post(self, headers: Mapping[str, str], body: bytes) -> tuple[int, bytes]:
+        """Sends a request to moto within this process, and returns the response's status and body."""
         reply = Client(self._services.wsgi).post("/", headers=dict(headers), data=body)
         return reply.status_code, reply.data
 
     def _iam_client(self) -> Any:
-        """Its requests never leave this process, and it reads none of the user's AWS settings."""
+        """Returns an IAM client whose requests never leave this process. It reads none of the user's AWS settings."""
 
         def send(request: Any, **_: object) -> Any:
             headers = {

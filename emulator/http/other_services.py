@@ -3,7 +3,8 @@
 from functools import cached_property
 from typing import Any
 
-from emulator.http.asgi import Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
+
 from emulator.persistence.database import Database
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from chalicelib.platform import Functions, Invocation, Invoke
+from emulator import suspension
 from emulator.persistence.journal import Journal
-from emulator.runtime import suspension
 
 
 class FunctionsAfterCommit:

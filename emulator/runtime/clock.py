@@ -1,9 +1,13 @@
-"""Real time, plus however far it has been advanced."""
+"""The emulator's clock."""
 
 import time
 
+END_OF_TIME = 10**17 - 1  # later than any deadline
+
 
 class AdvancingClock:
+    """A clock that shows the real time plus an `offset`, which tests can raise. Times are in microseconds."""
+
     def __init__(self) -> None:
         self.offset = 0
 
@@ -11,4 +15,4 @@ class AdvancingClock:
         return time.time_ns() // 1000 + self.offset
 
     def sleep(self, seconds: float) -> None:
-        """Writers back off from one another, and here they never run at once."""
+        """Does nothing. The service sleeps only to back off from another writer, and here no two run at once."""

@@ -1,6 +1,7 @@
-"""Runs one user's Lambda handler. Started by path, so that none of swflet's own modules hides one of the user's.
+"""The child process that runs one of the user's Lambda handlers.
 
-It reads one JSON line for each invocation, and writes one in return.
+It writes one JSON line when the handler has loaded. Then it reads one line for each invocation, and writes one in
+reply. It is started by its path and imports nothing from swflet, so that none of our modules hides one of the user's.
 """
 
 import importlib
@@ -15,6 +16,8 @@ from typing import Any
 
 
 class Context:
+    """The `context` argument of a handler, with the attributes that Lambda's has."""
+
     function_version = "$LATEST"
     memory_limit_in_mb = "128"
     log_stream_name = "swflet"
@@ -31,13 +34,15 @@ class Context:
         return max(0, int((self._deadline - time.monotonic()) * 1000))
 
 
-def describe(error: BaseException) -> dict[str, Any]:
+def error_payload(error: BaseException) -> dict[str, Any]:
+    """Returns the payload with which Lambda reports an exception."""
     stack = traceback.format_tb(error.__traceback__)[1:]
     return {"errorMessage": str(error), "errorType": type(error).__name__, "stackTrace": stack}
 
 
 def main(target: str, arn: str) -> None:
-    # The handler may print and read, so the pipes move out of its way.
+    """Imports the handler that `target` names as "module:handler", and answers invocations until stdin closes."""
+    # The handler may use stdin and stdout, so move the emulator's pipes to other file descriptors.
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -52,14 +57,14 @@ def main(target: str, arn: str) -> None:
         if not callable(handler):
             raise TypeError(f"{name} is not a function")
     except Exception as error:
-        return reply(describe(error), failed=True)
+        return reply(error_payload(error), failed=True)
     reply(None, failed=False)
     for line in requests:
         event, seconds = json.loads(line)
         try:
             reply(handler(event, Context(arn, seconds)), failed=False)
         except Exception as error:
-            reply(describe(error), failed=True)
+            reply(error_payload(error), failed=True)
     return None
 
 

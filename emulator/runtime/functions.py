@@ -14,13 +14,15 @@ from pathlib import Path
 import msgspec
 
 from chalicelib.platform import FUNCTION_ERROR, Invocation, Invoke
-from emulator.runtime import suspension
+from emulator import suspension
 from emulator.settings import ACCOUNT, CannotServe
 
 _MAX_REPLY_BYTES = 64 * 1024 * 1024
 
 
 class LocalFunctions:
+    """Plays Lambda for the --function options. `handlers` maps each function's name to its "module:handler"."""
+
     def __init__(self, handlers: Mapping[str, str], endpoint: str, region: str) -> None:
         self._handlers, self._region = handlers, region
         # A handler's own AWS calls come back here, and never reach the user's real account.
@@ -36,6 +38,7 @@ class LocalFunctions:
         self._processes: set[Process] = set()
 
     async def load_all(self) -> None:
+        """Starts one process for each function. Raises CannotServe if a handler cannot be imported."""
         for name, target in self._handlers.items():
             process = await self._start(name)
             payload, error = await self._read(process)
@@ -44,14 +47,17 @@ class LocalFunctions:
             self._idle[name].append(process)
 
     async def stop(self) -> None:
+        """Kills every function's processes."""
         for process in list(self._processes):
             await self._kill(process)
 
     @contextmanager
     def acting_as(self, role_arn: str) -> Iterator[Invoke]:
+        """Yields a blocking callable that invokes a function. The emulator ignores the role."""
         yield lambda name, payload, seconds: suspension.wait(self._invoke(name, payload, seconds))
 
     async def _invoke(self, name: str, payload: str, seconds: int) -> Invocation | None:
+        """Runs the function in an idle process or a new one. Returns None if it takes longer than `seconds`."""
         name = name.rpartition("function:")[2].partition(":")[0]  # an ARN or an alias names the function too
         if name not in self._handlers:
             advice = f"Function not found: {self._arn(name)}. Start the emulator with --function {name}=module:handler."
@@ -83,6 +89,7 @@ class LocalFunctions:
                 await self._kill(process)
 
     async def _start(self, name: str) -> Process:
+        """Starts a process for the function. Its first reply says whether the handler has loaded."""
         script = Path(__file__).with_name("function_process.py")
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-u", script, self._handlers[name], self._arn(name)),
@@ -96,10 +103,11 @@ class LocalFunctions:
         return process
 
     async def _read(self, process: Process) -> Invocation:
+        """Returns the process's next reply, or Lambda's error for a process that has ended without one."""
         assert process.stdout
         try:
             payload, failed = json.loads(await process.stdout.readline())
-        except ValueError:  # it exited, or its reply is past any limit
+        except ValueError:  # The process has exited, or its reply is too large.
             await self._kill(process)
             message = f"The function's process ended with status {process.returncode} before it had answered"
             payload, failed = json.dumps({"errorMessage": message, "errorType": "Runtime.ExitError"}), True
@@ -109,7 +117,7 @@ class LocalFunctions:
         if process in self._processes:
             self._processes.remove(process)
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)  # with whatever the handler has started
+                os.killpg(process.pid, signal.SIGKILL)  # the whole group, in case the handler started others
         await process.wait()
 
     def _arn(self, name: str) -> str:

@@ -13,64 +13,72 @@ from emulator.persistence.journal import Journal
 
 
 class LocalQueues:
+    """Holds the timers' messages until they are due, and passes jobs to `on_job`. The journal stores both."""
+
     max_delay = 2**63
 
     def __init__(self, on_job: Callable[[Job], None], journal: Journal) -> None:
         self._on_job, self._journal = on_job, journal
-        self._delayed = SortedDict()
-        self._places: dict[Hashable, tuple[int, int]] = {}
+        self._delayed = SortedDict()  # from a position, which is (due, order of arrival), to its message
+        self._positions: dict[Hashable, tuple[int, int]] = {}
         self._arrivals = count()
         for due, message in list(journal.read(Kind.MESSAGE, tuple[int, TimerMessage])):
             self.send_at(due, message)
         self._stored_jobs = list(journal.read(Kind.JOB, cast(type[Job], Job)))
 
     def send_job(self, job: Job) -> None:
-        self._journal.note(Kind.JOB, _key(job), job)
+        """Starts the job, and keeps it in the journal until `finish_job`."""
+        self._journal.note(Kind.JOB, _journal_key(job), job)
         self._on_job(job)
 
     def resend_stored_jobs(self) -> None:
+        """Starts the jobs that were unfinished when the server last stopped."""
         jobs, self._stored_jobs = self._stored_jobs, []
         for job in jobs:
             self._on_job(job)
 
     def finish_job(self, job: Job) -> None:
-        self._journal.note(Kind.JOB, _key(job), None)
+        self._journal.note(Kind.JOB, _journal_key(job), None)
 
     def send_at(self, due: int, message: TimerMessage) -> None:
+        """Queues a message for the timers function, to be delivered at `due`."""
         # A run has one wake-up, so its newest alarm replaces the one before.
-        if earlier := self._places.get(_subject(message)):
+        if earlier := self._positions.get(_identity(message)):
             del self._delayed[earlier]
-        place = self._places[_subject(message)] = (due, next(self._arrivals))
-        self._delayed[place] = message
-        if not isinstance(message, Alarm):  # the table has each run's wake-up
-            self._journal.note(Kind.MESSAGE, _key(message), (due, message))
+        position = self._positions[_identity(message)] = (due, next(self._arrivals))
+        self._delayed[position] = message
+        if not isinstance(message, Alarm):  # Alarms are restored from the wake-ups in the table.
+            self._journal.note(Kind.MESSAGE, _journal_key(message), (due, message))
 
     def abandoned_records(self, body: str) -> None:
-        """This stream gives up on nothing."""
+        """Returns None, because the emulator's stream never gives up on a record."""
 
     def forget_delayed(self) -> None:
-        """In memory only."""
+        """Drops the delayed messages from memory. The journal keeps them."""
         self._delayed.clear()
-        self._places.clear()
+        self._positions.clear()
 
     def next_due(self) -> int | None:
+        """Returns when the first message is due, or None if there is none."""
         return self._delayed.peekitem(0)[0][0] if self._delayed else None
 
     def next_retry(self) -> int | None:
-        """When the first message that is no run's wake-up is due."""
+        """Returns when the first message other than an alarm is due, such as a retry of failed work."""
         return next((due for (due, _), message in self._delayed.items() if not isinstance(message, Alarm)), None)
 
     def pop(self) -> TimerMessage:
+        """Removes and returns the message that is due first."""
         message: TimerMessage = self._delayed.popitem(0)[1]
-        del self._places[_subject(message)]
+        del self._positions[_identity(message)]
         if not isinstance(message, Alarm):
-            self._journal.note(Kind.MESSAGE, _key(message), None)
+            self._journal.note(Kind.MESSAGE, _journal_key(message), None)
         return message
 
 
-def _key(message: msgspec.Struct) -> str:
+def _journal_key(message: msgspec.Struct) -> str:
     return msgspec.json.encode(message).decode()
 
 
-def _subject(message: TimerMessage) -> Hashable:
+def _identity(message: TimerMessage) -> Hashable:
+    """Returns a value that two messages share if the later one should replace the earlier."""
     return message.run_id if isinstance(message, Alarm) else message

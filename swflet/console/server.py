@@ -12,7 +12,10 @@ from swflet.flow.client.client import Client
 
 
 async def serve(client: Client, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
-    """`client` is not open yet. `on_ready` is given the link, whose fragment holds this launch's secret."""
+    """Serves the console until a stop signal arrives, opening and closing `client` itself.
+
+    `on_ready` is called with the link to open, whose fragment holds a secret that is new at each start.
+    """
     backend, secret, port = Backend(lambda _: client), secrets.token_urlsafe(32), listener.getsockname()[1]
     console = Console(backend, hosts=(f"127.0.0.1:{port}", f"localhost:{port}"), secret=secret)
     config = uvicorn.Config(

@@ -92,3 +92,20 @@ def test_a_bucket_may_still_be_named_console(endpoint):
     s3.put_object(Bucket="console", Key="app.js", Body=b"mine")
 
     assert s3.get_object(Bucket="console", Key="app.js")["Body"].read() == b"mine"
+
+
+@pytest.mark.parametrize(
+    ("method", "path"), [("OPTIONS", "/console/api/swf"), ("POST", "/console/app.js"), ("GET", "/console/app.js/")]
+)
+def test_anything_else_is_pointed_to_the_page_and_granted_nothing(console_link, method, path):
+    status, headers, body = send(console_link, method, path, origin="http://site.example")
+
+    assert (status, body) == (404, b"The console is at /console.")
+    assert "access-control-allow-origin" not in headers
+    assert headers["x-content-type-options"] == "nosniff"
+
+
+def test_a_request_that_is_too_large_is_told_the_limit(endpoint):
+    status, answer = call(endpoint, "readable", {"text": "x" * 8 * 1024 * 1024})
+
+    assert (status, answer["message"]) == (400, "The console takes requests of up to 8,388,608 bytes.")

@@ -17,10 +17,20 @@ def test_health_is_ok(endpoint):
 
 @pytest.mark.parametrize(
     ("method", "path"),
-    [("GET", "/moto-api/"), ("GET", "/moto-api/data.json"), ("POST", "/moto-api/config"), ("GET", "/_swflet/other")],
+    [
+        ("GET", "/moto-api/"),
+        ("GET", "/moto-api/data.json"),
+        ("POST", "/moto-api/config"),
+        ("GET", "/_swflet/other"),
+        ("GET", "/_swflet/health/"),
+        ("DELETE", "/_swflet/clock"),
+    ],
 )
 def test_other_control_paths_are_not_found(endpoint, method, path):
-    assert request(endpoint, method, path).status == 404
+    reply = request(endpoint, method, path)
+
+    assert reply.status == 404
+    assert "GET /_swflet/health, POST /_swflet/clock" in json.loads(reply.text)["message"]
 
 
 @both_reset_paths

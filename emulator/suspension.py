@@ -1,7 +1,7 @@
 """Lets the service's blocking code wait on the event loop.
 
-Each call runs in a greenlet. So a thousand parked polls cost no threads, and only one thread ever touches moto's
-table, which is not safe for more.
+Each call runs in a greenlet, which is suspended while it waits. So a thousand parked polls need no threads, and only
+one thread ever touches moto's table, which is not thread-safe.
 """
 
 from collections.abc import Awaitable, Callable
@@ -31,7 +31,7 @@ def _make_calls(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Non
 
 
 async def run(function: Callable[..., T], *arguments: Any, before_waiting: Callable[[], None]) -> T:
-    """Calls `before_waiting` each time that the function waits."""
+    """Calls the function in a greenlet and returns its result. Calls `before_waiting` each time that it waits."""
     call = _idle.pop() if _idle else greenlet(_make_calls)
     call.gr_context = copy_context()
     outcome = call.switch(function, arguments)
@@ -51,6 +51,7 @@ async def run(function: Callable[..., T], *arguments: Any, before_waiting: Calla
 
 
 def wait(awaitable: Awaitable[T]) -> T:
+    """Suspends the calling function until the awaitable is done, and returns its result. Works only under `run`."""
     result: T = _caller().switch(awaitable)
     return result
 
