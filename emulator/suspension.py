@@ -6,36 +6,19 @@ one thread ever touches moto's table, which is not thread-safe.
 
 from collections.abc import Awaitable, Callable
 from contextvars import copy_context
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar, cast
 
 from greenlet import getcurrent, greenlet
 
 T = TypeVar("T")
 
-_MAX_IDLE = 64
-
-
-class _Returned(NamedTuple):
-    result: Any
-
-
-# A new greenlet has memory mapped for its frames, which costs as much as a small call does.
-_idle: list[greenlet] = []
-
-
-def _make_calls(function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
-    while True:
-        returned = [_Returned(function(*arguments))]
-        del function, arguments  # an idle greenlet must keep nothing of its last call
-        function, arguments = _caller().switch(returned.pop())
-
 
 async def run(function: Callable[..., T], *arguments: Any, before_waiting: Callable[[], None]) -> T:
     """Calls the function in a greenlet and returns its result. Calls `before_waiting` each time that it waits."""
-    call = _idle.pop() if _idle else greenlet(_make_calls)
+    call = greenlet(function)
     call.gr_context = copy_context()
-    outcome = call.switch(function, arguments)
-    while not isinstance(outcome, _Returned):
+    outcome = call.switch(*arguments)  # what the function waits for, or in the end its result
+    while not call.dead:
         before_waiting()
         try:
             value = await outcome
@@ -43,20 +26,11 @@ async def run(function: Callable[..., T], *arguments: Any, before_waiting: Calla
             outcome = call.throw(type(error), error, error.__traceback__)
         else:
             outcome = call.switch(value)
-    if len(_idle) < _MAX_IDLE:
-        call.gr_context = None
-        _idle.append(call)
-    result: T = outcome.result
-    return result
+    return cast(T, outcome)
 
 
 def wait(awaitable: Awaitable[T]) -> T:
     """Suspends the calling function until the awaitable is done, and returns its result. Works only under `run`."""
-    result: T = _caller().switch(awaitable)
-    return result
-
-
-def _caller() -> greenlet:
     caller = getcurrent().parent
     assert caller, "only code under run() can wait"
-    return caller
+    return cast(T, caller.switch(awaitable))

@@ -1,7 +1,6 @@
 """Keeps the web pages that a user visits from driving the emulator, which asks for no credentials."""
 
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import parse_qs, urlsplit
 
@@ -11,7 +10,6 @@ class BrowserGuard:
 
     def __init__(self, allowed_hosts: Iterable[str]) -> None:
         self._names = {"localhost", *(name.lower() for name in allowed_hosts)}
-        self._allows_host = lru_cache(64)(self._check_host)
 
     def reason_to_refuse(self, headers: Mapping[str, str], query: str) -> str | None:
         """Returns why the request must be refused, or None if it may go on."""
@@ -28,7 +26,7 @@ class BrowserGuard:
         )
         return "Requests from other web sites are refused." if foreign else None
 
-    def _check_host(self, host: str) -> bool:
+    def _allows_host(self, host: str) -> bool:
         """Returns whether the Host header is an allowed name or an IP address.
 
         This stops DNS rebinding, which needs a name that the page's owner controls. An address cannot be rebound.

@@ -1,13 +1,9 @@
 """The limits on connections: how many can be open, and how large a request's headers can be."""
 
-import asyncio
 import resource
 from contextlib import suppress
-from typing import cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
-
-from emulator.http.joined_writes import JoinedWrites
 
 _OPEN_FILES = 10_240  # the most that every macOS grants
 _MAX_HEAD_BYTES = 64 * 1024
@@ -34,10 +30,6 @@ class HeaderLimitingProtocol(HttpToolsProtocol):
 
     _head_bytes: int | None = None  # the size of the request line and headers so far; None once they are complete
     _refused = False
-
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self.transport = cast(asyncio.Transport, JoinedWrites(transport, self.loop))
 
     def data_received(self, data: bytes) -> None:
         """Feeds the parser one slice at a time, so that the headers' size is known to within one slice."""
