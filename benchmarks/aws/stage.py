@@ -18,7 +18,7 @@ from benchmarks.workload import WorkloadFailed
 from chalicelib.engine.run import MINUTE, SECOND
 from chalicelib.store.keys import LOG_PREFIX
 from infra.account import prices
-from infra.template import resources as template
+from infra.template import functions as template
 from infra.template.parameters import PARAMETERS
 
 _SUCCESS: Json = {"batchItemFailures": []}

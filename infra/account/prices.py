@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from textwrap import fill
 
 from chalicelib.aws.parking import POLL_SECONDS
-from infra.account.concurrency import Shares
-from infra.template.resources import FUNCTION_MEMORY_MB
+from infra.account.concurrency import ConcurrencyShares
+from infra.template.functions import FUNCTION_MEMORY_MB
 from infra.template.throughput import lanes_for
 
 # US dollars in us-east-1, without free tiers.
@@ -25,43 +25,53 @@ LIST_PRICES = {
 
 MONTH_SECONDS = 730 * 3_600
 _SWEEP_SECONDS = 0.05
-_LOOKS_PER_SECOND = 4.5  # of a parked poll, which looks more often at first
+_POLL_READS_PER_SECOND = 4.5  # how often a parked poll reads its task list, on average
 _QUEUE_POLLS_PER_SECOND = 2 * 5 / 20  # Lambda keeps five 20-second polls open on each of two queues
 
-# Generous, for a request that changes an execution and all that the scheduler then does. `make bench-aws` meters them.
+# Generous estimates for a request that changes a run, with the scheduler's work. `make bench-aws` measures them.
 _WRITE_UNITS, _READ_UNITS, _SQS_REQUESTS, _INVOCATIONS, _BUSY_SECONDS, _KB_SENT = 10, 6, 2, 2, 0.2, 4
 
 
 def price(**amounts: float) -> float:
+    """Returns the cost of these amounts, each named by its unit in LIST_PRICES."""
     return sum(LIST_PRICES[unit] * amount for unit, amount in amounts.items())
 
 
 def invocation_amounts(function: str, invocations: float, seconds: float) -> dict[str, float]:
+    """Returns the billed amounts for invocations of a function that last `seconds` in all."""
     gb_seconds = seconds * FUNCTION_MEMORY_MB[function] / 1_024
     return {"invocation": invocations, "arm64_gb_second": gb_seconds}
 
 
-def _lambda(function: str, invocations: float, seconds: float) -> float:
+def _lambda_cost(function: str, invocations: float, seconds: float) -> float:
     return price(**invocation_amounts(function, invocations, seconds))
 
 
 def standing_charges(alarms: int) -> float:
+    """Returns the monthly cost of the secret, the alarms and Lambda's polling of the queues."""
     return price(secret_month=1, alarm_month=alarms, sqs_request=_QUEUE_POLLS_PER_SECOND * MONTH_SECONDS)
 
 
 def idle(alarms: int) -> float:
+    """Returns the monthly cost of a stage that nobody calls."""
     sweeps = MONTH_SECONDS / 60
-    return standing_charges(alarms) + _lambda("sweeper", sweeps, sweeps * _SWEEP_SECONDS) + price(read_unit=2 * sweeps)
+    return (
+        standing_charges(alarms)
+        + _lambda_cost("sweeper", sweeps, sweeps * _SWEEP_SECONDS)
+        + price(read_unit=2 * sweeps)
+    )
 
 
 def parked_poll(lanes: int) -> float:
+    """Returns the cost of one poller that waits all month."""
     polls = MONTH_SECONDS / POLL_SECONDS
-    reads = _LOOKS_PER_SECOND * MONTH_SECONDS * lanes
-    return _lambda("api", polls, MONTH_SECONDS) + price(http_request=polls, write_unit=2 * polls, read_unit=reads)
+    reads = _POLL_READS_PER_SECOND * MONTH_SECONDS * lanes
+    return _lambda_cost("api", polls, MONTH_SECONDS) + price(http_request=polls, write_unit=2 * polls, read_unit=reads)
 
 
 def request() -> float:
-    return _lambda("api", _INVOCATIONS, _BUSY_SECONDS) + price(
+    """Returns the cost of one request."""
+    return _lambda_cost("api", _INVOCATIONS, _BUSY_SECONDS) + price(
         http_request=1,
         write_unit=_WRITE_UNITS,
         read_unit=_READ_UNITS,
@@ -70,18 +80,20 @@ def request() -> float:
     )
 
 
-def worst_case(requests_per_second: int, shares: Shares, alarms: int) -> dict[str, float]:
+def worst_case(requests_per_second: int, shares: ConcurrencyShares, alarms: int) -> dict[str, float]:
+    """Returns the monthly costs of a stage that runs at all its limits, each under its label."""
     polls, each = shares.parked_polls, parked_poll(lanes_for(requests_per_second))
     return {
         "Idle, with no pollers": idle(alarms),
         f"{polls} polls parked all month, at ${each:.2f} each": polls * each,
-        f"{shares.runner} Lambda tasks awaited all month": _lambda("runner", 0, shares.runner * MONTH_SECONDS),
+        f"{shares.runner} Lambda tasks awaited all month": _lambda_cost("runner", 0, shares.runner * MONTH_SECONDS),
         f"{requests_per_second} requests a second all month": requests_per_second * MONTH_SECONDS * request(),
     }
 
 
 def statement(parameters: Mapping[str, str], alarms: int) -> str:
-    costs = worst_case(int(parameters["RequestsPerSecond"]), Shares.of(parameters), alarms)
+    """Returns the table of costs that `swflet deploy` prints for these stack parameters."""
+    costs = worst_case(int(parameters["RequestsPerSecond"]), ConcurrencyShares.from_parameters(parameters), alarms)
     rows = [
         f"  {label:<48}{f'${cost:,.2f}':>12}" for label, cost in {**costs, "Worst case": sum(costs.values())}.items()
     ]

@@ -1,4 +1,4 @@
-"""Who is listed for a stage."""
+"""Maintains a stage's access list: the IAM users and roles that may call it."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from botocore.exceptions import ClientError
 
-from infra import DeploymentError
 from infra.account.stage import Caller, Stage, error_code
+from infra.errors import DeploymentError
 
 _MAX_CHARACTERS = 2_500  # the list shares Lambda's 4 KB of environment with the other settings
-_INSTEAD = "Create an IAM user or role that allows swf:*, and list it with --allow ARN."
+_USE_AN_IAM_IDENTITY = "Create an IAM user or role that allows swf:*, and list it with --allow ARN."
 
 
 class Deployer(NamedTuple):
-    """The caller as the service will know it, or else why it cannot be listed."""
+    """The ARN by which the service will know the caller. If there is none, `advice` says why."""
 
     arn: str | None
     advice: str = ""
@@ -25,14 +25,19 @@ class Deployer(NamedTuple):
 
 
 def identify(stage: Stage) -> Deployer:
+    """Returns the user or role that runs this command."""
     arn = stage.caller.arn
     kind, _, rest = arn.split(":", 5)[5].partition("/")
     if kind == "user":
         return Deployer(arn)
     if kind == "root":
-        return Deployer(None, f"The root user cannot call swflet, as it has no policies to check. {_INSTEAD}")
+        return Deployer(
+            None, f"The root user cannot call swflet, as it has no policies to check. {_USE_AN_IAM_IDENTITY}"
+        )
     if kind != "assumed-role":
-        return Deployer(None, f"{arn} cannot call swflet, which cannot see a federated user's policy. {_INSTEAD}")
+        return Deployer(
+            None, f"{arn} cannot call swflet, which cannot see a federated user's policy. {_USE_AN_IAM_IDENTITY}"
+        )
     # STS leaves out the role's path, and every SSO role has one.
     role = rest.partition("/")[0]
     try:
@@ -44,17 +49,21 @@ def identify(stage: Stage) -> Deployer:
 
 
 def listed_in(parameters: Mapping[str, str]) -> list[str]:
+    """Returns the access list in these stack parameters."""
     return [entry.strip() for entry in parameters.get("AllowedPrincipals", "").split(",") if entry.strip()]
 
 
 def revise(
-    earlier: Sequence[str] | None, deployer: Deployer, caller: Caller, allow: Sequence[str], disallow: Sequence[str]
+    earlier: Sequence[str], deployer: Deployer, caller: Caller, allow: Sequence[str], disallow: Sequence[str]
 ) -> list[str]:
-    """Only a first deployment lists its deployer unasked, so that an upgrade never undoes a --disallow."""
+    """Returns the access list after --allow and --disallow. `earlier` is empty for a first deployment.
+
+    Only a first deployment adds its deployer unasked, so that an upgrade never undoes a --disallow.
+    """
     for pattern in allow:
         _check(pattern, caller)
-    listed = list(dict.fromkeys([*(earlier or ()), *allow]))
-    if earlier is None and deployer.arn and not deployer.is_among(listed):
+    listed = list(dict.fromkeys([*earlier, *allow]))
+    if not earlier and deployer.arn and not deployer.is_among(listed):
         listed.insert(0, deployer.arn.replace(",", "?"))  # a comma would split the entry
     for pattern in disallow:
         if pattern not in listed:
@@ -71,6 +80,7 @@ def revise(
 
 
 def _check(pattern: str, caller: Caller) -> None:
+    """Raises unless the pattern names users or roles of the caller's account."""
     prefix = f"arn:{caller.partition}:iam::{caller.account}:"
     if not re.fullmatch(rf"{prefix}(\*|(user|role)/[^,\s]+)", pattern):
         raise DeploymentError(

@@ -1,32 +1,24 @@
-"""One stage in one account and region, and the means by which the commands reach it and their user."""
+"""A stage: one deployment of swflet, in one account and region."""
 
 import re
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from functools import cache, cached_property, partial
+from typing import Any, NamedTuple
 
 import boto3
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
-from infra import DeploymentError
+from infra.errors import DeploymentError
 from infra.template.parameters import STAGE_PATTERN
 
 _RETRIES = Config(retries={"mode": "standard", "total_max_attempts": 8})
 
 
-class Terminal(Protocol):
-    def say(self, text: str = "") -> None: ...
-
-    def confirm(self, question: str) -> bool: ...
-
-    def working(self, text: str) -> AbstractContextManager[Callable[[str], None]]:
-        """Shows that something is under way. Yields a function that replaces the text."""
-
-
 class Caller(NamedTuple):
+    """The IAM identity that runs the command, as STS reports it."""
+
     account: str
     arn: str
 
@@ -36,6 +28,8 @@ class Caller(NamedTuple):
 
 
 class Stage:
+    """A stage's names, and the AWS clients that reach it: `client(service)` returns one."""
+
     def __init__(self, name: str, session: boto3.Session, sleep: Callable[[float], None] = time.sleep) -> None:
         if not re.fullmatch(STAGE_PATTERN, name):
             raise DeploymentError("A stage's name is up to 20 lower-case letters, digits and hyphens, a letter first.")
@@ -44,12 +38,8 @@ class Stage:
         self.name, self.session, self.sleep = name, session, sleep
         self.region: str = session.region_name
         self.stack_name = f"swflet-{name}"
-        self._clients: dict[str, Any] = {}
-
-    def client(self, service: str) -> Any:
-        if service not in self._clients:
-            self._clients[service] = self.session.client(service, config=_RETRIES)
-        return self._clients[service]
+        self.client: Callable[[str], Any] = cache(partial(session.client, config=_RETRIES))
+        self.profile_option = "" if session.profile_name == "default" else f" --profile {session.profile_name}"
 
     @cached_property
     def caller(self) -> Caller:
@@ -63,10 +53,8 @@ class Stage:
         return f"/aws/lambda/{self.function_name(function)}"
 
     def command(self, words: str) -> str:
-        """For advice: as it must be typed to reach this stage."""
-        profile = self.session.profile_name
-        chosen = "" if profile == "default" else f" --profile {profile}"
-        return f"`swflet {words} --stage {self.name} --region {self.region}{chosen}`"
+        """Returns a `swflet` command with the options that reach this stage, for use in advice."""
+        return f"`swflet {words} --stage {self.name} --region {self.region}{self.profile_option}`"
 
     def __str__(self) -> str:
         return f"{self.stack_name} in {self.region}, account {self.caller.account}"

@@ -1,59 +1,62 @@
-"""Tables that outlive a stack: kept by `destroy`, or restored from a backup."""
+"""Finds, checks and prepares tables that outlive a stack: kept by `destroy`, or restored from a backup."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from botocore.exceptions import ClientError
 
 from chalicelib.store.models import FORMAT_VERSION, table_schema
-from infra import DeploymentError
 from infra.account.stage import Stage, error_code
+from infra.errors import DeploymentError
+from swflet.swf.shapes import Json
 
 _STAGE_TAG = "swflet:stage"
 _SAMPLED_ITEMS = 1_000
 _PAUSE_SECONDS, _MAX_PAUSES = 2, 150
 
-Description = dict[str, Any]
 
-
-def stream_of(table: Description) -> str | None:
-    """LatestStreamArn alone will not do: it remains after the stream is turned off."""
+def stream_of(table: Json) -> str | None:
+    """Returns the ARN of the table's stream, or None if it is off. LatestStreamArn remains even then."""
     return table["LatestStreamArn"] if table.get("StreamSpecification", {}).get("StreamEnabled") else None
 
 
 class Tables:
+    """The DynamoDB tables in a stage's account and region."""
+
     def __init__(self, stage: Stage) -> None:
         self._stage, self._client = stage, stage.client("dynamodb")
 
-    def find(self, name: str) -> Description | None:
+    def find(self, name: str) -> Json | None:
         try:
-            table: Description = self._client.describe_table(TableName=name)["Table"]
+            table: Json = self._client.describe_table(TableName=name)["Table"]
         except self._client.exceptions.ResourceNotFoundException:
             return None
         return table
 
-    def kept(self) -> str | None:
-        """The table that this stage used last. After a restore, the one with the stage's own name is stale."""
-        marked = list(self._marked())
-        if len(marked) > 1:
+    def last_used(self) -> str | None:
+        """Returns the name of the table that this stage used last, if it still exists.
+
+        A tagged table comes first, because after a restore the one with the stage's own name is stale.
+        """
+        tagged = list(self._tagged_tables())
+        if len(tagged) > 1:
             raise DeploymentError(
-                f"The tables {' and '.join(marked)} are all tagged {_STAGE_TAG}={self._stage.name}. "
+                f"The tables {' and '.join(tagged)} are all tagged {_STAGE_TAG}={self._stage.name}. "
                 "Remove that tag from all but the current one."
             )
-        if marked:
-            return marked[0]
+        if tagged:
+            return tagged[0]
         return self._stage.stack_name if self.find(self._stage.stack_name) else None
 
-    def mark(self, name: str, instead_of: str | None = None) -> None:
-        """Leaves the tag by which `kept` finds a table of another name."""
+    def tag(self, name: str, instead_of: str | None = None) -> None:
+        """Tags a table as this stage's, so that `last_used` finds it, and untags the table that it replaces."""
         if name != self._stage.stack_name and (table := self.find(name)):
             tag = {"Key": _STAGE_TAG, "Value": self._stage.name}
             self._client.tag_resource(ResourceArn=table["TableArn"], Tags=[tag])
         if instead_of and instead_of not in (name, self._stage.stack_name) and (former := self.find(instead_of)):
             self._client.untag_resource(ResourceArn=former["TableArn"], TagKeys=[_STAGE_TAG])
 
-    def check(self, name: str) -> Description:
-        """Refuses a table that this stage cannot serve from."""
+    def check(self, name: str) -> Json:
+        """Returns the table's description, and raises if this stage cannot serve from it."""
         table = self.find(name)
         if table is None:
             raise DeploymentError(f"There is no table {name} in {self._stage.region}.")
@@ -67,8 +70,8 @@ class Tables:
         self._check_unshared(table)
         return table
 
-    def lacking(self, table: Description) -> list[str]:
-        """What `equip` would turn on. A restore drops all three."""
+    def missing_settings(self, table: Json) -> list[str]:
+        """Returns what `enable_settings` would turn on. A restored table lacks all three."""
         settings = {
             "a stream": stream_of(table),
             "point-in-time recovery": self._is_recoverable(table["TableName"]),
@@ -76,16 +79,19 @@ class Tables:
         }
         return [setting for setting, present in settings.items() if not present]
 
-    def equip(self, name: str) -> str:
-        """Returns the stream's ARN. One that is on already stays, since every kind carries the keys."""
-        table = self._settled(name)
+    def enable_settings(self, name: str) -> str:
+        """Turns on the stream, deletion protection and point-in-time recovery, and returns the stream's ARN.
+
+        A stream that is already on is kept, since every kind of stream carries the keys that the scheduler needs.
+        """
+        table = self._wait_until_active(name)
         if not stream_of(table):
             stream = {"StreamEnabled": True, "StreamViewType": "KEYS_ONLY"}
             self._client.update_table(TableName=name, StreamSpecification=stream)
-            table = self._settled(name)
+            table = self._wait_until_active(name)
         if not table.get("DeletionProtectionEnabled"):
             self._client.update_table(TableName=name, DeletionProtectionEnabled=True)
-            table = self._settled(name)
+            table = self._wait_until_active(name)
         if not self._is_recoverable(name):
             recovery = {"PointInTimeRecoveryEnabled": True}
             self._client.update_continuous_backups(TableName=name, PointInTimeRecoverySpecification=recovery)
@@ -94,13 +100,14 @@ class Tables:
         raise DeploymentError(f"The stream of {name} is not on yet. Try again.")
 
     def delete(self, name: str) -> None:
-        if self._settled(name).get("DeletionProtectionEnabled"):
+        """Deletes the table despite its deletion protection, and waits until it is gone."""
+        if self._wait_until_active(name).get("DeletionProtectionEnabled"):
             self._client.update_table(TableName=name, DeletionProtectionEnabled=False)
-            self._settled(name)
+            self._wait_until_active(name)
         self._client.delete_table(TableName=name)
         self._client.get_waiter("table_not_exists").wait(TableName=name, WaiterConfig={"Delay": 2, "MaxAttempts": 150})
 
-    def _marked(self) -> Iterator[str]:
+    def _tagged_tables(self) -> Iterator[str]:
         stage = self._stage
         prefix = f"arn:{stage.caller.partition}:dynamodb:{stage.region}:{stage.caller.account}:table/"
         for name in self._client.get_paginator("list_tables").paginate().search("TableNames"):
@@ -113,6 +120,7 @@ class Tables:
                     raise
 
     def _check_format(self, name: str) -> None:
+        """Raises if a sample of the items holds one that this version of swflet cannot read."""
         sample = self._client.scan(
             TableName=name, Limit=_SAMPLED_ITEMS, ProjectionExpression="#f", ExpressionAttributeNames={"#f": "format"}
         )
@@ -125,7 +133,8 @@ class Tables:
                     f"The table {name} has format {found}, and this swflet reads up to {FORMAT_VERSION}. Upgrade it."
                 )
 
-    def _check_unshared(self, table: Description) -> None:
+    def _check_unshared(self, table: Json) -> None:
+        """Raises if another stage's scheduler reads the table's stream."""
         if stream_arn := stream_of(table):
             mappings = self._stage.client("lambda").list_event_source_mappings(EventSourceArn=stream_arn)
             for mapping in mappings["EventSourceMappings"]:
@@ -141,8 +150,8 @@ class Tables:
         backups = self._client.describe_continuous_backups(TableName=name)["ContinuousBackupsDescription"]
         return bool(backups.get("PointInTimeRecoveryDescription", {}).get("PointInTimeRecoveryStatus") == "ENABLED")
 
-    def _settled(self, name: str) -> Description:
-        """DynamoDB takes one update at a time."""
+    def _wait_until_active(self, name: str) -> Json:
+        """Returns the table's description once it is ACTIVE. DynamoDB takes one update at a time."""
         for _ in range(_MAX_PAUSES):
             table = self.find(name)
             if table and table["TableStatus"] == "ACTIVE":
@@ -151,10 +160,11 @@ class Tables:
         raise DeploymentError(f"The table {name} did not become ACTIVE. Try again when it is.")
 
 
-def _layout(table: Description) -> set[str]:
+def _layout(table: Json) -> set[str]:
+    """Returns a description in words of the table's key and of each index, for comparing two tables."""
     types = {each["AttributeName"]: each["AttributeType"] for each in table["AttributeDefinitions"]}
 
-    def keys(index: Description) -> str:
+    def keys(index: Json) -> str:
         ordered = sorted(index["KeySchema"], key=lambda key: key["KeyType"])
         return " ".join(f"{key['AttributeName']}:{types[key['AttributeName']]}" for key in ordered)
 

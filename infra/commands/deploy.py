@@ -3,23 +3,22 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from botocore.exceptions import ClientError
 
-from infra import DeploymentError
 from infra.account import prices, principals
 from infra.account.bucket import CodeBucket
-from infra.account.concurrency import NEW_ACCOUNT_QUOTA, RAISE_QUOTA, Shares, account_quota
+from infra.account.concurrency import NEW_ACCOUNT_QUOTA, RAISE_QUOTA, ConcurrencyShares, account_quota
 from infra.account.stacks import ChangeSet, Stack, Stacks
-from infra.account.stage import Stage, Terminal, error_code
+from infra.account.stage import Stage, error_code
 from infra.account.tables import Tables
 from infra.commands.repair import Repair
 from infra.commands.smoke import SmokeTest
+from infra.errors import DeploymentError
 from infra.packaging.package import Package
 from infra.template import throughput
-
-_DECLINED = "The stack was not changed."
+from infra.terminal import Terminal
+from swflet.swf.shapes import Json
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,73 +34,82 @@ class Choices:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
+    """What a deployment is about to do, worked out before anything is changed."""
+
     stack: Stack | None
     creates: bool
     parameters: Mapping[str, str]
     deployer: principals.Deployer
     quota: int
     former_table: str | None
-    takes_up_table: bool
+    adopts_table: bool
 
     @property
     def changes_lanes(self) -> bool:
-        lanes = self.parameters["TaskListLanes"]
-        return bool(self.stack and not self.creates and self.stack.parameters.get("TaskListLanes", "1") != lanes)
+        """Whether an upgrade changes the number of lanes in each task list."""
+        return bool(
+            self.stack
+            and not self.creates
+            and self.stack.parameters["TaskListLanes"] != self.parameters["TaskListLanes"]
+        )
 
     @property
     def needs_repair(self) -> bool:
-        """No stream tells of what a table held before. And nobody would look in a lane that is given up."""
-        return self.takes_up_table or self.changes_lanes
+        """Whether the derived state must be rebuilt afterwards.
 
-    @property
-    def listed(self) -> list[str]:
-        return self.parameters["AllowedPrincipals"].split(",")
+        An adopted table's earlier items are not on its stream, and a change of lanes leaves tasks where no poll reads.
+        """
+        return self.adopts_table or self.changes_lanes
 
 
 class Deployment:
+    """Deploys a package to a stage."""
+
     def __init__(self, stage: Stage, package: Package, terminal: Terminal) -> None:
         self._stage, self._bundle, self._terminal = stage, package.bundle, terminal
-        self._template: dict[str, Any] = json.loads(package.template.read_text())
+        self._template: Json = json.loads(package.template.read_text())
         self._stacks, self._tables = Stacks(stage, terminal), Tables(stage)
 
     def run(self, choices: Choices) -> None:
+        """Plans the deployment, shows it, applies it, repairs if needed, and runs a test workflow."""
         plan = self._plan(choices)
         self._show(plan)
         stack = self._apply(plan)
-        self._tables.mark(stack.outputs["TableName"], instead_of=plan.former_table)
+        self._tables.tag(stack.outputs["TableName"], instead_of=plan.former_table)
         if plan.needs_repair:
             Repair(self._stage, stack, self._terminal).run()
         endpoint = stack.outputs["Endpoint"]
         self._terminal.say(f"\nEndpoint: {endpoint}\nLambda tasks' roles must trust: {stack.outputs['RunnerRoleArn']}")
-        self._try_out(plan, endpoint)
-        profile = self._stage.session.profile_name
-        source = "" if profile == "default" else f" --profile {profile}"
-        self._terminal.say(f"\nNext:\n\n  swflet configure --endpoint {endpoint}{source}")
+        self._smoke_test(plan, endpoint)
+        self._terminal.say(f"\nNext:\n\n  swflet configure --endpoint {endpoint}{self._stage.profile_option}")
 
     def _plan(self, choices: Choices) -> Plan:
-        self._check_allowed(choices.parameters)
+        """Returns the plan. Each parameter is this run's choice, else the stack's current value, else a default."""
+        self._check_allowed_values(choices.parameters)
         stack = self._stacks.find()
-        self._check_changeable(stack)
+        if stack:
+            self._check_changeable(stack)
         creates = stack is None or stack.is_only_proposed or stack.status == "ROLLBACK_COMPLETE"
         declared = self._template["Parameters"]
         earlier = {name: value for name, value in (stack.parameters if stack else {}).items() if name in declared}
         defaults = {name: str(parameter["Default"]) for name, parameter in declared.items() if "Default" in parameter}
 
         quota = self._quota()
-        fitting = Shares.for_quota(quota).parameters
+        fitting = ConcurrencyShares.for_quota(quota).parameters
         parameters = defaults | fitting | earlier | (fitting if choices.fit_quota else {}) | dict(choices.parameters)
         parameters |= throughput.parameters_for(int(parameters["RequestsPerSecond"]))
-        if not (shares := Shares.of(parameters)).fit(quota):
+        if not (shares := ConcurrencyShares.from_parameters(parameters)).fits(quota):
             raise DeploymentError(
                 f"{shares.describe(quota)} concurrent Lambda executions, which could starve responses and the "
                 f"scheduler. Choose less, let --fit-quota choose, or {RAISE_QUOTA}."
             )
 
         deployer = principals.identify(self._stage)
-        was_listed = principals.listed_in(earlier)
-        listed = principals.revise(was_listed or None, deployer, self._stage.caller, choices.allow, choices.disallow)
+        listed = principals.revise(
+            principals.listed_in(earlier), deployer, self._stage.caller, choices.allow, choices.disallow
+        )
 
-        former_table = stack.outputs["TableName"] if stack and not creates else self._tables.kept()
+        former_table = stack.outputs["TableName"] if stack and not creates else self._tables.last_used()
         table = choices.table or earlier.get("ExistingTable") or (former_table if creates else None) or ""
         return Plan(
             stack=stack,
@@ -111,21 +119,19 @@ class Deployment:
             deployer=deployer,
             quota=quota,
             former_table=former_table,
-            takes_up_table=bool(table and (creates or choices.table)),
+            adopts_table=bool(table and (creates or choices.table)),
         )
 
-    def _check_allowed(self, parameters: Mapping[str, str]) -> None:
-        """CloudFormation would too, but only after the upload, and without saying what it takes."""
+    def _check_allowed_values(self, parameters: Mapping[str, str]) -> None:
+        """Raises for a value that the template forbids. CloudFormation would only after the upload, and vaguely."""
         for name, value in parameters.items():
             allowed = [str(each) for each in self._template["Parameters"][name].get("AllowedValues", ())]
             if allowed and value not in allowed:
                 raise DeploymentError(f"{name} must be one of {', '.join(allowed)}.")
 
-    def _check_changeable(self, stack: Stack | None) -> None:
-        if stack is None:
-            return
-        if stack.is_busy:
-            raise DeploymentError(f"The stack is {stack.status}. Try again when that has finished.")
+    def _check_changeable(self, stack: Stack) -> None:
+        """Raises, with advice, if the stack is in a state that CloudFormation cannot update."""
+        stack.check_not_busy()
         if stack.status == "UPDATE_ROLLBACK_FAILED":
             raise DeploymentError(
                 f"The stack is {stack.status}. Fix what its events report, then run `aws cloudformation "
@@ -137,6 +143,7 @@ class Deployment:
             )
 
     def _quota(self) -> int:
+        """Returns the account's Lambda concurrency, or a new account's if the caller may not read it."""
         try:
             return account_quota(self._stage)
         except ClientError as error:
@@ -146,12 +153,13 @@ class Deployment:
             return NEW_ACCOUNT_QUOTA
 
     def _show(self, plan: Plan) -> None:
+        """Prints the access list, the concurrency, any repair and the costs."""
         say = self._terminal.say
         say(f"{'Creating' if plan.creates else 'Upgrading'} {self._stage}.\n\nListed for access:")
-        for entry in plan.listed:
+        for entry in principals.listed_in(plan.parameters):
             say(f"  {entry}")
-        say(f"\nLambda concurrency: {Shares.of(plan.parameters).describe(plan.quota)}.")
-        if plan.takes_up_table:
+        say(f"\nLambda concurrency: {ConcurrencyShares.from_parameters(plan.parameters).describe(plan.quota)}.")
+        if plan.adopts_table:
             say(f"\nThe stage takes up the table {plan.parameters['ExistingTable']}, and then repairs it.")
         elif plan.changes_lanes:
             say(f"\nLanes in each task list: {plan.parameters['TaskListLanes']}. The change is followed by a repair.")
@@ -161,9 +169,12 @@ class Deployment:
         say(f"\n{prices.statement(plan.parameters, alarms if plan.parameters['AlarmEmail'] else 0)}\n")
 
     def _apply(self, plan: Plan) -> Stack:
-        stream_arn = self._stream_of_existing_table(plan)
+        """Uploads the bundle, has the user confirm the changes, and returns the changed stack."""
+        stream_arn = self._prepare_existing_table(plan)
         if plan.stack and plan.stack.status == "ROLLBACK_COMPLETE":
-            self._require("The first attempt failed, and CloudFormation cannot reuse its empty stack. Delete it?")
+            self._terminal.confirm(
+                "The first attempt failed, and CloudFormation cannot reuse its empty stack. Delete it?"
+            )
             self._stacks.delete(plan.stack)
         bucket = CodeBucket(self._stage, plan.parameters.get("CodeBucket"))
         with self._terminal.working("Uploading the bundle") as show:
@@ -175,11 +186,9 @@ class Deployment:
         if change_set is None:
             self._terminal.say("The stack is up to date.")
             return self._stacks.deployed()
-        try:
+        self._terminal.say("Changes:")
+        with self._stacks.reviewing(change_set):
             self._review(plan, parameters, change_set)
-        except BaseException:  # Ctrl-C at the question too
-            self._stacks.discard(change_set)
-            raise
         try:
             return self._stacks.apply(change_set)
         except DeploymentError:
@@ -187,38 +196,37 @@ class Deployment:
                 Repair(self._stage, plan.stack, self._terminal).run()
             raise
 
-    def _stream_of_existing_table(self, plan: Plan) -> str:
-        """The change set needs the stream's ARN, so this much comes before it."""
+    def _prepare_existing_table(self, plan: Plan) -> str:
+        """Checks a kept or restored table and turns on its settings. Returns its stream's ARN, or '' without one.
+
+        This comes before the change set, which needs that ARN.
+        """
         name = plan.parameters["ExistingTable"]
         if not name:
             return ""
-        if lacking := self._tables.lacking(self._tables.check(name)):
-            self._require(f"Turn on {', '.join(lacking)} for the table {name}?")
-        return self._tables.equip(name)
+        if missing := self._tables.missing_settings(self._tables.check(name)):
+            self._terminal.confirm(f"Turn on {', '.join(missing)} for the table {name}?")
+        return self._tables.enable_settings(name)
 
     def _review(self, plan: Plan, parameters: Mapping[str, str], change_set: ChangeSet) -> None:
-        say = self._terminal.say
-        say("Changes:")
-        for change in change_set.changes:
-            say(f"  {change}")
+        """Prints the parameters that change, refuses to lose the table, and asks the user to confirm."""
         if plan.stack and not plan.creates:
             for name, value in parameters.items():
                 if (before := plan.stack.parameters.get(name, "")) != value:
-                    say(f"  {name}: {before or '(none)'} -> {value or '(none)'}")
+                    self._terminal.say(f"  {name}: {before or '(none)'} -> {value or '(none)'}")
         for change in change_set.changes:
-            # On --table the stack lets go of its own table, which is retained.
-            dropped = change.action == "Remove" and not plan.takes_up_table
+            # With --table, the stack's own table is meant to leave the stack. CloudFormation retains it.
+            dropped = change.action == "Remove" and not plan.adopts_table
             if change.type == "AWS::DynamoDB::Table" and (dropped or change.may_replace):
-                raise DeploymentError(f"This would drop or replace the table that holds the stage's data. {_DECLINED}")
-        self._require("Apply them?")
+                raise DeploymentError(
+                    "This would drop or replace the table that holds the stage's data. The stack was not changed."
+                )
+        self._terminal.confirm("Apply them?")
 
-    def _require(self, question: str) -> None:
-        if not self._terminal.confirm(question):
-            raise DeploymentError(_DECLINED)
-
-    def _try_out(self, plan: Plan, endpoint: str) -> None:
+    def _smoke_test(self, plan: Plan, endpoint: str) -> None:
+        """Runs a test workflow, unless the deployer is not on the access list."""
         deployer = plan.deployer
-        if not deployer.is_among(plan.listed):
+        if not deployer.is_among(principals.listed_in(plan.parameters)):
             advice = deployer.advice or f"You are not listed; `--allow {deployer.arn}` would change that."
             self._terminal.say(f"\nThe stage is UNTESTED, since no workflow could be run as you. {advice}")
             return

@@ -1,53 +1,42 @@
 """Deletes a stage's stack and bundles, and its table only when told to."""
 
-from dataclasses import dataclass
-
-from infra import DeploymentError
 from infra.account.bucket import CodeBucket
-from infra.account.stacks import Stack, Stacks
-from infra.account.stage import Stage, Terminal
+from infra.account.stacks import Stacks
+from infra.account.stage import Stage
 from infra.account.tables import Tables
+from infra.terminal import Terminal
 
 
-@dataclass(frozen=True, kw_only=True)
 class Removal:
-    stack: Stack | None
-    table: str | None
-    delete_data: bool
+    """Looks up what a stage has. `show` tells the user what would be deleted, and `apply` deletes it."""
 
-
-class Destroyer:
-    def __init__(self, stage: Stage, terminal: Terminal) -> None:
-        self._stage, self._terminal = stage, terminal
+    def __init__(self, stage: Stage, terminal: Terminal, *, delete_data: bool) -> None:
+        self._stage, self._terminal, self._delete_data = stage, terminal, delete_data
         self._stacks, self._tables = Stacks(stage, terminal), Tables(stage)
+        self._stack = self._stacks.find()
+        if self._stack:
+            self._stack.check_not_busy()
+        table = (self._stack and self._stack.outputs.get("TableName")) or self._tables.last_used()
+        self._table = table if table and self._tables.find(table) else None
 
-    def plan(self, *, delete_data: bool) -> Removal:
-        stack = self._stacks.find()
-        if stack and stack.is_busy:
-            raise DeploymentError(f"The stack is {stack.status}. Try again when that has finished.")
-        table = (stack and stack.outputs.get("TableName")) or self._tables.kept()
-        return Removal(
-            stack=stack, table=table if table and self._tables.find(table) else None, delete_data=delete_data
-        )
-
-    def show(self, removal: Removal) -> None:
+    def show(self) -> None:
         say = self._terminal.say
-        if removal.stack:
+        if self._stack:
             say(f"This deletes {self._stage}: its endpoint, functions, queues, logs, signing secret and bundles.")
         else:
             say(f"There is no stack {self._stage}. This deletes any bundles that are left.")
-        if removal.table and removal.delete_data:
-            say(f"It also DELETES the table {removal.table}, with every domain, execution and history.")
-        elif removal.table:
-            say(f"The table {removal.table} is kept.")
+        if self._table and self._delete_data:
+            say(f"It also DELETES the table {self._table}, with every domain, execution and history.")
+        elif self._table:
+            say(f"The table {self._table} is kept.")
 
-    def apply(self, removal: Removal) -> None:
-        stage, stack, table, say = self._stage, removal.stack, removal.table, self._terminal.say
+    def apply(self) -> None:
+        stage, stack, table, say = self._stage, self._stack, self._table, self._terminal.say
         if stack:
             if table:
-                self._tables.mark(table)
+                self._tables.tag(table)
             self._stacks.delete(stack)
-        if table and removal.delete_data:
+        if table and self._delete_data:
             self._tables.delete(table)
             say(f"Deleted the table {table}.")
         elif table:

@@ -1,10 +1,10 @@
 """Checks a deployment. It changes nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
 from pynamodb.connection import Connection
@@ -16,11 +16,13 @@ from chalicelib.engine.run import MINUTE
 from chalicelib.protocol.faults import Fault
 from chalicelib.store.table import Table
 from chalicelib.store.wakeups import Wakeups
-from infra.account.concurrency import RAISE_QUOTA, Shares, account_quota
-from infra.account.stacks import Stack
+from infra.account.concurrency import RAISE_QUOTA, ConcurrencyShares, account_quota
+from infra.account.stacks import Stacks
 from infra.account.stage import Stage, error_code
 from infra.account.tables import Tables, stream_of
 from infra.commands.smoke import DOMAIN, explain
+from infra.terminal import Terminal
+from swflet.swf.shapes import Json
 
 _LAG_MINUTES, _MAX_LAG_SECONDS = 10, 60
 _OVERDUE_MINUTES = 3  # by then the sweep has had two chances to send it again
@@ -33,23 +35,17 @@ class Verdict(StrEnum):
     UNKNOWN = "UNKNOWN"
 
 
-class Finding(NamedTuple):
-    subject: str
-    verdict: Verdict
-    text: str
-
-    def __str__(self) -> str:
-        return f"{self.verdict:<8}{self.subject}: {' '.join(self.text.split())}"
-
-
 _Outcome = tuple[Verdict, str]
 
 
 class Doctor:
-    def __init__(self, stage: Stage, stack: Stack) -> None:
-        self._stage, self._stack = stage, stack
+    """Checks the parts of a deployed stage. Each check returns a verdict and a sentence for the user."""
 
-    def examine(self) -> Iterator[Finding]:
+    def __init__(self, stage: Stage, terminal: Terminal) -> None:
+        self._stage, self._terminal, self._stack = stage, terminal, Stacks(stage, terminal).deployed()
+
+    def report(self) -> bool:
+        """Runs every check and prints a line for each. Returns whether all of them passed."""
         checks: dict[str, Callable[[], _Outcome]] = {
             "Signatures": self._signatures,
             "Concurrency": self._concurrency,
@@ -59,13 +55,18 @@ class Doctor:
             "Failed messages": self._failed_messages,
             "Wake-ups": self._wakeups,
         }
+        healthy = True
         for subject, check in checks.items():
             try:
-                yield Finding(subject, *check())
+                verdict, text = check()
             except (BotoCoreError, ClientError, Fault) as error:
-                yield Finding(subject, Verdict.UNKNOWN, f"Could not be checked. {error}")
+                verdict, text = Verdict.UNKNOWN, f"Could not be checked. {error}"
+            self._terminal.say(f"{verdict:<8}{subject}: {' '.join(text.split())}")
+            healthy &= verdict is Verdict.OK
+        return healthy
 
     def _signatures(self) -> _Outcome:
+        """Checks that a signed request reaches the service unaltered."""
         try:
             swflet.connect(self._stack.outputs["Endpoint"], self._stage.session).describe_domain(name=DOMAIN)
         except swflet.AccessError as error:
@@ -80,19 +81,21 @@ class Doctor:
         return Verdict.OK, "A signed request arrived intact."
 
     def _concurrency(self) -> _Outcome:
-        quota, shares = account_quota(self._stage), Shares.of(self._stack.parameters)
+        """Checks that the stage's shares still fit the account's Lambda quota."""
+        quota, shares = account_quota(self._stage), ConcurrencyShares.from_parameters(self._stack.parameters)
         refit = self._stage.command("deploy --fit-quota")
-        if not shares.fit(quota):
+        if not shares.fits(quota):
             return Verdict.PROBLEM, (
                 f"{shares.describe(quota)}, which can starve responses and the scheduler. "
                 f"Run {refit}, or {RAISE_QUOTA}."
             )
-        room = Shares.for_quota(quota).parked_polls
+        room = ConcurrencyShares.for_quota(quota).parked_polls
         return Verdict.OK, f"{shares.describe(quota)}." + (
             f" {refit} would let {room} polls park." if room > shares.parked_polls else ""
         )
 
     def _stream(self) -> _Outcome:
+        """Checks that the scheduler is connected to the table's current stream."""
         stage, name = self._stage, self._stack.outputs["TableName"]
         table = Tables(stage).find(name)
         if table is None:
@@ -100,16 +103,17 @@ class Doctor:
                 Verdict.PROBLEM,
                 f"The table {name} is gone. Restore it, then run {stage.command('deploy --table NAME')}.",
             )
-        mappings = self._mappings("scheduler")
-        current = [mapping for mapping in mappings if mapping["EventSourceArn"] == stream_of(table)]
-        if mappings and not current:
+        triggers = self._triggers("scheduler")
+        current = [trigger for trigger in triggers if trigger["EventSourceArn"] == stream_of(table)]
+        if triggers and not current:
             reconnect = stage.command(f"deploy --table {name}")
             return Verdict.PROBLEM, f"The stream that the scheduler read was turned off. Run {reconnect}."
-        if trouble := self._trouble("scheduler", current):
-            return Verdict.PROBLEM, f"{trouble} If this has lasted 24 hours, then also run {stage.command('repair')}."
+        if problem := self._trigger_problem("scheduler", current):
+            return Verdict.PROBLEM, f"{problem} If this has lasted 24 hours, then also run {stage.command('repair')}."
         return Verdict.OK, "The scheduler is connected to the table's stream."
 
     def _stream_lag(self) -> _Outcome:
+        """Checks how far the scheduler is behind the stream."""
         now = datetime.now(UTC)
         points = self._stage.client("cloudwatch").get_metric_statistics(
             Namespace="AWS/Lambda",
@@ -131,12 +135,14 @@ class Doctor:
         return Verdict.OK, f"The scheduler is {seconds:.1f} s behind."
 
     def _queues(self) -> _Outcome:
-        troubles = [self._trouble(function, self._mappings(function)) for function in ("timers", "runner")]
-        if any(troubles):
-            return Verdict.PROBLEM, " ".join(filter(None, troubles))
+        """Checks that the timers and the runner are connected to their queues."""
+        problems = [self._trigger_problem(function, self._triggers(function)) for function in ("timers", "runner")]
+        if any(problems):
+            return Verdict.PROBLEM, " ".join(filter(None, problems))
         return Verdict.OK, "The timers and the runner are connected to their queues."
 
     def _failed_messages(self) -> _Outcome:
+        """Checks that no message has run out of retries."""
         counts = self._stage.client("sqs").get_queue_attributes(
             QueueUrl=self._stack.outputs["FailedQueueUrl"],
             AttributeNames=["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"],
@@ -149,6 +155,7 @@ class Doctor:
         return Verdict.OK, "None."
 
     def _wakeups(self) -> _Outcome:
+        """Checks that no timer or timeout is overdue."""
         stage, outputs, clock = self._stage, self._stack.outputs, SystemClock()
         queues = SqsQueues(
             lambda: stage.client("sqs"),
@@ -159,39 +166,39 @@ class Doctor:
         )
         wakeups = Wakeups(Table(_StageConnection(stage), outputs["TableName"]), clock, queues)
         overdue = wakeups.due_by(clock.now() - _OVERDUE_MINUTES * MINUTE)
-        if dues := [int(wakeup.due) for wakeup in islice(overdue, _MAX_COUNTED)]:
+        if due_times := [int(wakeup.due) for wakeup in islice(overdue, _MAX_COUNTED)]:
             return Verdict.PROBLEM, (
-                f"{len(dues):,}{' or more' if len(dues) == _MAX_COUNTED else ''} overdue, by up to "
-                f"{(clock.now() - min(dues)) // MINUTE:,} minutes, so timers and timeouts are late. "
+                f"{len(due_times):,}{' or more' if len(due_times) == _MAX_COUNTED else ''} overdue, by up to "
+                f"{(clock.now() - min(due_times)) // MINUTE:,} minutes, so timers and timeouts are late. "
                 f"See {stage.log_group('sweeper')} and {stage.log_group('timers')}."
             )
         return Verdict.OK, "None is overdue."
 
-    def _mappings(self, function: str) -> list[dict[str, Any]]:
-        found = self._stage.client("lambda").list_event_source_mappings(
-            FunctionName=self._stage.function_name(function)
-        )
-        return list(found["EventSourceMappings"])
-
-    def _trouble(self, function: str, mappings: list[dict[str, Any]]) -> str | None:
+    def _triggers(self, function: str) -> list[Json]:
+        """Returns the function's event source mappings."""
         name = self._stage.function_name(function)
-        if not mappings:
+        return list(self._stage.client("lambda").list_event_source_mappings(FunctionName=name)["EventSourceMappings"])
+
+    def _trigger_problem(self, function: str, triggers: list[Json]) -> str | None:
+        """Returns what is wrong with a function's trigger and how to fix it, or None if it works."""
+        name = self._stage.function_name(function)
+        if not triggers:
             return f"The trigger of {name} was deleted. Destroy the stage, which keeps its data, and deploy it again."
-        mapping = mappings[0]
-        if mapping["State"] in ("Disabled", "Disabling"):
+        trigger = triggers[0]
+        if trigger["State"] in ("Disabled", "Disabling"):
             return (
                 f"The trigger of {name} is off. Run `aws lambda update-event-source-mapping --enabled "
-                f"--uuid {mapping['UUID']} --region {self._stage.region}`."
+                f"--uuid {trigger['UUID']} --region {self._stage.region}`."
             )
-        if mapping["State"] != "Enabled":
-            return f"The trigger of {name} is {mapping['State']}. Check again in a few minutes."
-        if (result := mapping.get("LastProcessingResult", "")).startswith("PROBLEM"):
+        if trigger["State"] != "Enabled":
+            return f"The trigger of {name} is {trigger['State']}. Check again in a few minutes."
+        if (result := trigger.get("LastProcessingResult", "")).startswith("PROBLEM"):
             return f'The trigger of {name} reports "{result}". See {self._stage.log_group(function)}.'
         return None
 
 
 class _StageConnection(Connection):
-    """PynamoDB's own client would ignore --profile."""
+    """A PynamoDB connection that uses the stage's client. PynamoDB's own would ignore --profile."""
 
     def __init__(self, stage: Stage) -> None:
         super().__init__(stage.region)

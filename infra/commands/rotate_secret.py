@@ -1,12 +1,17 @@
-"""Replaces the secret that signs callers' keys. The service's keyring does the hand-over."""
+"""Replaces the secret that signs callers' keys."""
 
 import secrets
 
-from infra.account.stacks import Stack
+from infra.account.stacks import Stacks
 from infra.account.stage import Stage
+from infra.terminal import Terminal
 
 
-def rotate_secret(stage: Stage, stack: Stack) -> None:
-    stage.client("secretsmanager").put_secret_value(
-        SecretId=stack.outputs["SigningSecretArn"], SecretString=secrets.token_urlsafe(48)
+def replace_secret(stage: Stage, terminal: Terminal) -> None:
+    """Stores a new secret. The service still accepts the previous one, so keys in use stay valid."""
+    arn = Stacks(stage, terminal).deployed().outputs["SigningSecretArn"]
+    stage.client("secretsmanager").put_secret_value(SecretId=arn, SecretString=secrets.token_urlsafe(48))
+    terminal.say(
+        "The signing secret is new. Keys in use stay valid until they expire, and task tokens are not affected.\n"
+        "If the old secret leaked, run this once more: that revokes all earlier keys within 5 minutes."
     )

@@ -10,14 +10,15 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 import swflet
-from chalicelib.protocol.validation import decision_member
-from infra import DeploymentError
 from infra.account.stage import Stage, error_code
+from infra.errors import DeploymentError
+from swflet.swf.events import decision
+from swflet.swf.shapes import DecisionType
 
 DOMAIN = "swflet-check"
-PATIENCE_SECONDS = 300  # documented: a new stream mapping may take several minutes to start reading
+TASK_WAIT_SECONDS = 300  # documented: a new stream mapping may take several minutes to start reading
 _TYPE = {"name": "check", "version": "1"}
-_EXPECTED = ["ActivityTaskCompleted", "TimerFired", "WorkflowExecutionCompleted"]
+_EXPECTED_EVENTS = ["ActivityTaskCompleted", "TimerFired", "WorkflowExecutionCompleted"]
 _RETRIES = Config(retries={"mode": "standard", "total_max_attempts": 5})
 _CONNECT_ATTEMPTS, _CONNECT_PAUSE_SECONDS = 6, 5
 _REFUSALS = ("AccessDeniedException", "UnrecognizedClientException", "InvalidSignatureException")
@@ -25,7 +26,7 @@ _THROTTLED = ("ThrottlingException", "TooManyRequestsException", "429")  # the s
 
 
 def explain(error: Exception, stage: Stage) -> str:
-    """The error, and what to do about it."""
+    """Returns the error's message, followed by what to do about it."""
     code, text = error_code(error) if isinstance(error, ClientError) else "", str(error)
     if "Signature expired" in text or "Signature not yet current" in text:
         advice = "This machine's clock is more than 5 minutes off. Set it."
@@ -40,7 +41,7 @@ def explain(error: Exception, stage: Stage) -> str:
     elif code in _THROTTLED:
         advice = "The stage is at its request rate. Raise --requests-per-second, or try when it is quieter."
     elif any(refusal in text for refusal in _REFUSALS):
-        return text  # the exchange words its own advice
+        return text  # an error from the exchange of keys already holds advice
     elif code or " answered " in text:
         advice = f"The log group {stage.log_group('api')} has the cause, unless Lambda's concurrency ran out."
     else:
@@ -49,14 +50,17 @@ def explain(error: Exception, stage: Stage) -> str:
 
 
 class SmokeTest:
+    """A workflow with an activity and a timer. `show` reports progress, and each task gets `wait_seconds` to arrive."""
+
     def __init__(
-        self, stage: Stage, endpoint: str, show: Callable[[str], None], patience: float = PATIENCE_SECONDS
+        self, stage: Stage, endpoint: str, show: Callable[[str], None], wait_seconds: float = TASK_WAIT_SECONDS
     ) -> None:
-        self._stage, self._endpoint, self._show, self._patience = stage, endpoint, show, patience
-        # Also the task list, so that no leftover of an interrupted check is taken for this one's.
+        self._stage, self._endpoint, self._show, self._wait_seconds = stage, endpoint, show, wait_seconds
+        # The workflow id. It also names the task list, so that tasks left by an interrupted test are never received.
         self._id = f"check-{uuid.uuid4().hex}"
 
     def run(self) -> None:
+        """Runs the workflow to its end, or raises a DeploymentError that says which part failed."""
         try:
             swf = self._connect()
             _register(swf)
@@ -65,7 +69,7 @@ class SmokeTest:
             raise DeploymentError(explain(error, self._stage)) from error
 
     def _connect(self) -> Any:
-        """A new host name or role can take some seconds to be known everywhere."""
+        """Returns an SWF client. It retries, since a new host name or role takes some seconds to take effect."""
         self._show("Proving your identity")
         for _ in range(_CONNECT_ATTEMPTS - 1):
             try:
@@ -77,6 +81,7 @@ class SmokeTest:
         return swflet.connect(self._endpoint, self._stage.session, _RETRIES)
 
     def _run_workflow(self, swf: Any) -> None:
+        """Starts the workflow, serves its tasks and checks its history."""
         run_id = swf.start_workflow_execution(
             domain=DOMAIN,
             workflowId=self._id,
@@ -86,13 +91,14 @@ class SmokeTest:
             taskStartToCloseTimeout="60",
             childPolicy="TERMINATE",
         )["runId"]
-        self._take_turns(swf)
+        self._serve_tasks(swf)
         history = swf.get_workflow_execution_history(domain=DOMAIN, execution={"workflowId": self._id, "runId": run_id})
         events = [event["eventType"] for event in history["events"]]
-        if [event for event in events if event in _EXPECTED] != _EXPECTED:
+        if [event for event in events if event in _EXPECTED_EVENTS] != _EXPECTED_EVENTS:
             raise DeploymentError(f"The workflow took an unexpected course: {', '.join(events)}.")
 
-    def _take_turns(self, swf: Any) -> None:
+    def _serve_tasks(self, swf: Any) -> None:
+        """Acts as the workflow's decider and worker, one task after another."""
         stage = self._stage
         no_stream = (
             "The scheduler is not reading the table's stream yet, or is failing. A new stream can take several minutes "
@@ -102,11 +108,9 @@ class SmokeTest:
             f"Timers are not firing. See {stage.command('doctor')} and the log group {stage.log_group('timers')}."
         )
 
-        def decide(awaited: str, advice: str, decision: str, **attributes: object) -> None:
+        def decide(awaited: str, advice: str, kind: DecisionType, **attributes: object) -> None:
             token = self._poll(swf.poll_for_decision_task, awaited, advice)
-            member = decision_member(decision)
-            decisions = [{"decisionType": decision, member: attributes}]
-            swf.respond_decision_task_completed(taskToken=token, decisions=decisions)
+            swf.respond_decision_task_completed(taskToken=token, decisions=[decision(kind, attributes)])
 
         decide(
             "the first decision task",
@@ -125,23 +129,24 @@ class SmokeTest:
         decide("the timer", no_timer, "CompleteWorkflowExecution")
 
     def _poll(self, poll: Callable[..., Any], awaited: str, advice: str) -> str:
+        """Polls until a task arrives, and returns its token. Raises with `advice` if none comes in time."""
         self._show(f"Waiting for {awaited}")
-        end = time.monotonic() + self._patience
+        end = time.monotonic() + self._wait_seconds
         while True:
             try:
                 if token := poll(domain=DOMAIN, taskList={"name": self._id}).get("taskToken"):
                     return str(token)
             except ClientError as error:
-                # Users' pollers may hold every parking slot. A poll still looks once.
+                # Users' pollers may hold every parking slot. Even a throttled poll checks for a task first.
                 if error_code(error) not in _THROTTLED:
                     raise
             if time.monotonic() >= end:
-                raise DeploymentError(f"There was no sign of {awaited} in {self._patience:g} seconds.\n{advice}")
+                raise DeploymentError(f"There was no sign of {awaited} in {self._wait_seconds:g} seconds.\n{advice}")
             self._stage.sleep(1)
 
 
 def _register(swf: Any) -> None:
-    """Domains are never deleted, so every check uses the same one, and revives it if it was deprecated."""
+    """Registers the test's domain and types, or undeprecates them. All tests share the one domain."""
     faults = swf.exceptions
     try:
         swf.register_domain(name=DOMAIN, workflowExecutionRetentionPeriodInDays="1")

@@ -1,4 +1,4 @@
-"""The zip that all the functions share. It is built for the version of Python that builds it."""
+"""The steps that build a Lambda zip. It is built for the version of Python that builds it."""
 
 import shutil
 import sys
@@ -19,7 +19,10 @@ _UNIX, _READABLE_FILE = 3, 0o100644
 
 
 def install_dependencies(requirements: Path, folder: Path, architecture: str) -> None:
-    """Not left to Chalice, which only prints a message when it finds no wheel, and leaves the package out."""
+    """Installs wheels for Lambda's platform into the folder.
+
+    Chalice could do this, but when it finds no wheel it only prints a message and leaves the package out.
+    """
     machine = MACHINES[architecture]
     minors = range(_LAMBDA_GLIBC_MINOR, _OLDEST_GLIBC_MINOR - 1, -1)
     tags = [*(f"manylinux_2_{minor}_{machine}" for minor in minors), f"manylinux2014_{machine}"]
@@ -36,13 +39,17 @@ def install_dependencies(requirements: Path, folder: Path, architecture: str) ->
 
 
 def drop_unused_models(folder: Path) -> None:
+    """Deletes botocore's models of the services that the functions never call."""
     for models in (folder / "botocore" / "data").glob("*"):
         if models.is_dir() and models.name not in AWS_SERVICES:
             shutil.rmtree(models)
 
 
 def precompile(folder: Path) -> None:
-    """Lambda's disk is read-only, so every cold start would compile again. Hashes, since the zip keeps no times."""
+    """Compiles the folder's modules, which Lambda's read-only disk would otherwise have done at every cold start.
+
+    The bytecode is marked by hash, since the zip keeps no modification times.
+    """
     run_python(
         "compile the bundle",
         *("-I", "-m", "compileall", "-q", "--invalidation-mode=unchecked-hash"),
@@ -51,7 +58,7 @@ def precompile(folder: Path) -> None:
 
 
 def write_zip(folder: Path, target: Path) -> None:
-    """Nothing but the files' names and content goes in, so unchanged code is not deployed again."""
+    """Zips the folder with fixed times and modes, so that unchanged code gives the same bytes and is not redeployed."""
     files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
     with zipfile.ZipFile(target, "w") as archive:
         for name in sorted(files):

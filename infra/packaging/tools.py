@@ -5,16 +5,15 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from infra import DeploymentError
+from infra.errors import DeploymentError
 
 _LINES_SHOWN = 15
 
 
 def run_python(purpose: str, *arguments: str | Path, environment: Mapping[str, str] | None = None) -> None:
-    # -P: the working directory may hold an app.py or a chalicelib of the user's.
-    command = [sys.executable, "-P", *map(str, arguments)]
+    """Runs Python with these arguments. If it fails, raises "Could not `purpose`" with the end of its output."""
     result = subprocess.run(
-        command,
+        [sys.executable, "-P", *arguments],  # -P, because the current folder may hold the user's app.py or chalicelib
         env=environment,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,

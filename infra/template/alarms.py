@@ -1,21 +1,18 @@
-"""Four alarms, and no more: each costs $0.10 a month. So there are none while they would reach nobody."""
+"""The stack's alarms. Each costs $0.10 a month, so they are few, and exist only when AlarmEmail is set."""
 
-from infra.template.intrinsics import Json, attribute, ref, resource, sub
+from infra.template.intrinsics import attribute, ref, resource, sub
 from infra.template.names import logical_id
+from swflet.swf.shapes import Json
 
-# These catch their errors, so Lambda's own count misses them. The metric is charged for only in hours that have one.
+# These functions catch and log their errors, so Lambda's Errors metric misses them. A metric of our own counts the
+# logged ones, and is charged for only in hours that have an error.
 _LOG_THEIR_ERRORS = ("api", "scheduler", "timers", "runner")
 _ERRORS_NAMESPACE, _ERRORS_METRIC = sub("swflet/${Stage}"), "LoggedErrors"
 
 
 def resources() -> Json:
-    return {name: each | {"Condition": "SendsAlarms"} for name, each in _resources().items()}
-
-
-def _resources() -> Json:
-    email = {"Protocol": "email", "Endpoint": ref("AlarmEmail")}
-    return {
-        "AlarmTopic": resource("SNS::Topic", Subscription=[email]),
+    found = {
+        "AlarmTopic": resource("SNS::Topic", Subscription=[{"Protocol": "email", "Endpoint": ref("AlarmEmail")}]),
         **{f"{logical_id(function)}ErrorFilter": _error_filter(function) for function in _LOG_THEIR_ERRORS},
         "FailedQueueAlarm": _alarm(
             "Some work failed for hours and was given up.",
@@ -40,7 +37,7 @@ def _resources() -> Json:
             Statistic="Sum",
             Threshold=1,
         ),
-        # It runs each minute on the code that all share, so this also tells of a bundle that cannot start.
+        # The sweeper runs every minute from the shared bundle, so this also catches a bundle that cannot start.
         "SweeperAlarm": _alarm(
             "The sweep is failing, so deadlines more than 15 minutes away do not fire.",
             Namespace="AWS/Lambda",
@@ -50,9 +47,11 @@ def _resources() -> Json:
             Threshold=3,
         ),
     }
+    return {name: each | {"Condition": "SendsAlarms"} for name, each in found.items()}
 
 
 def _alarm(meaning: str, **metric: object) -> Json:
+    """Returns an alarm that goes off when the metric reaches its threshold within five minutes."""
     return resource(
         "CloudWatch::Alarm",
         AlarmDescription=sub(f"{meaning} Run: swflet doctor --stage ${{Stage}} --region ${{AWS::Region}}"),
@@ -66,6 +65,7 @@ def _alarm(meaning: str, **metric: object) -> Json:
 
 
 def _error_filter(function: str) -> Json:
+    """Returns a filter that counts the errors in a function's log."""
     return resource(
         "Logs::MetricFilter",
         LogGroupName=ref(f"{logical_id(function)}Logs"),

@@ -1,8 +1,6 @@
 """Shorthand for CloudFormation's JSON."""
 
-from typing import Any
-
-Json = dict[str, Any]
+from swflet.swf.shapes import Json
 
 
 def ref(name: str) -> Json:
@@ -22,10 +20,12 @@ def arn_of(logical_id: str) -> Json:
 
 
 def either(condition: str, then: object, otherwise: object) -> Json:
+    """Returns a value that CloudFormation chooses by one of the template's conditions."""
     return {"Fn::If": [condition, then, otherwise]}
 
 
 def regional_arn(service: str, path: str) -> Json:
+    """Returns an ARN in the stack's own account and region."""
     return sub(f"arn:${{AWS::Partition}}:{service}:${{AWS::Region}}:${{AWS::AccountId}}:{path}")
 
 

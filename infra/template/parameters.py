@@ -1,8 +1,9 @@
-"""What an owner can set. Everything that differs between stages is here, so all share one template."""
+"""The template's parameters, conditions and rules. Stages differ only in these, so all share one template."""
 
 from chalicelib.platform import Quotas
-from infra.template.intrinsics import Json, ref
+from infra.template.intrinsics import ref
 from infra.template.throughput import MAX_LANES, MAX_STREAM_PARALLELISM
+from swflet.swf.shapes import Json
 
 STAGE_PATTERN = "[a-z][a-z0-9-]{0,19}"
 LOG_RETENTION_DAYS = (
@@ -71,6 +72,7 @@ CONDITIONS = {"CreatesTable": _is_empty("ExistingStreamArn"), "SendsAlarms": _is
 
 
 def _needs(parameter: str, other: str) -> Json:
+    """Returns a rule that `parameter` may be set only together with `other`."""
     assertion = {"Assert": _is_set(other), "AssertDescription": f"{parameter} needs {other}"}
     return {"RuleCondition": _is_set(parameter), "Assertions": [assertion]}
 

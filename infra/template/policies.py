@@ -1,17 +1,21 @@
-"""Each function's role: what its code calls, and what Lambda calls for it to read its stream or queue.
+"""The functions' IAM roles. Each allows what its code calls, and what Lambda needs to read its stream or queue.
 
-IAM has no action for a transaction. Each part needs its own: PutItem, DeleteItem or ConditionCheckItem.
+IAM has no action for a transaction, so each part of one needs its own: PutItem, DeleteItem or ConditionCheckItem.
 """
 
 from chalicelib.store.models import BY_DUE, BY_FACET, Index
-from infra.template.intrinsics import Json, arn_of, either, ref, regional_arn, resource, sub
+from infra.template.intrinsics import arn_of, either, ref, regional_arn, resource, sub
 from infra.template.names import NEW_TABLE, log_group_name
+from swflet.swf.shapes import Json
 
 
 def role(function: str) -> Json:
+    """Returns the role of one function."""
     trust = {"Effect": "Allow", "Principal": {"Service": "lambda.amazonaws.com"}, "Action": "sts:AssumeRole"}
     # Without CreateLogGroup, a late call cannot bring a deleted group back and block the next deployment.
-    logs = allow("logs", ["CreateLogStream", "PutLogEvents"], regional_arn("logs", _log_streams(function)))
+    logs = allow(
+        "logs", ["CreateLogStream", "PutLogEvents"], regional_arn("logs", f"log-group:{log_group_name(function)}:*")
+    )
     return resource(
         "IAM::Role",
         AssumeRolePolicyDocument=document([trust]),
@@ -27,12 +31,8 @@ def allow(service: str, actions: list[str], *resources: Json | str) -> Json:
     return {"Effect": "Allow", "Action": [f"{service}:{action}" for action in actions], "Resource": list(resources)}
 
 
-def _log_streams(function: str) -> str:
-    return f"log-group:{log_group_name(function)}:*"
-
-
 def _table(part: str = "") -> Json:
-    """By name, since the roles are created before the table."""
+    """Returns the ARN of the table, or of its index or stream. It is built by name, since the roles come first."""
     new, existing = (regional_arn("dynamodb", f"table/{name}{part}") for name in (NEW_TABLE, "${ExistingTable}"))
     return either("CreatesTable", new, existing)
 
@@ -46,7 +46,7 @@ def _consume(queue: str) -> Json:
 
 
 _USE_TABLE = allow("dynamodb", ["GetItem", "Query", "PutItem", "DeleteItem", "ConditionCheckItem"], _table())
-# The timers function does this too, for the records that the scheduler set aside.
+# What the scheduler needs. The timers function needs it too, to retry the records that the scheduler set aside.
 _DISPATCH = [
     _USE_TABLE,
     allow("sqs", ["SendMessage"], arn_of("TimerQueue"), arn_of("JobQueue")),

@@ -1,4 +1,4 @@
-"""What must grow with the endpoint's throttle."""
+"""Derives the parameters that must grow with the endpoint's throttle."""
 
 from math import ceil
 
@@ -11,9 +11,11 @@ _REQUESTS_PER_STREAM_BATCH = 100
 
 
 def lanes_for(requests_per_second: int) -> int:
+    """Returns how many lanes, or partitions, each task list needs at this rate."""
     return min(ceil(requests_per_second / _REQUESTS_PER_LANE), MAX_LANES)
 
 
 def parameters_for(requests_per_second: int) -> dict[str, str]:
+    """Returns the derived stack parameters for this rate."""
     parallelism = min(ceil(requests_per_second / _REQUESTS_PER_STREAM_BATCH), MAX_STREAM_PARALLELISM)
     return {"TaskListLanes": str(lanes_for(requests_per_second)), "StreamParallelism": str(parallelism)}

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import swflet
-from infra import DeploymentError
+from infra.errors import DeploymentError
 from infra.packaging import bundle
 
 HANDLER_MODULE = "swflet_worker"
@@ -23,7 +23,7 @@ _NESTED_FILE = re.compile(r"\A\s*(-r|-c|--requirement|--constraint)[\s=]*(?!\w+:
 def package_worker(
     target: Path, modules: Sequence[str], sources: Sequence[Path], requirements: Path | None, architecture: str
 ) -> None:
-    """Each of `sources`, a file or a folder, goes to the top of the zip."""
+    """Writes the zip to `target`, with a handler that serves `modules`. Each of `sources` goes to its top level."""
     try:
         with TemporaryDirectory(prefix="swflet-") as scratch:
             content, wanted = Path(scratch, "content"), Path(scratch, "requirements.txt")
@@ -44,13 +44,16 @@ def package_worker(
 
 
 def _library_requirements() -> list[str]:
-    """With the bounds that swflet itself declares."""
+    """Returns the packages that swflet's library needs, with the version bounds that swflet declares."""
     declared = {re.split(r"[^\w-]", line)[0]: line for line in requires("swflet") or () if "extra ==" not in line}
     return [declared.get(name, name) for name in _LIBRARY_REQUIREMENTS]
 
 
 def _users_requirements(path: Path | None) -> list[str]:
-    """Less swflet itself, which would bring moto and Chalice along."""
+    """Returns the lines of the user's requirements file, with the paths of nested files made absolute.
+
+    swflet itself is left out, since it would bring the emulator's dependencies along.
+    """
     if path is None:
         return []
     lines = path.read_text(encoding="utf-8").replace("\\\n", " ").splitlines()
@@ -62,6 +65,7 @@ def _users_requirements(path: Path | None) -> list[str]:
 
 
 def _copy(source: Path, folder: Path, *left_out: str) -> None:
+    """Copies a file or a folder into `folder`, without hidden files and the names in `left_out`."""
     target = folder / source.resolve().name
     if target.exists():
         raise DeploymentError(f"{source} has the name of something that is in the bundle already. Rename it.")

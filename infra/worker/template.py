@@ -6,27 +6,31 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from chalicelib.scheduler.bound_answers import MAX_INVOCATION_SECONDS
-from infra import DeploymentError
+from infra.account.stacks import Stack
 from infra.account.stage import Stage
-from infra.template.intrinsics import Json, arn_of, ref, regional_arn, resource
+from infra.errors import DeploymentError
+from infra.template.intrinsics import arn_of, ref, regional_arn, resource
 from infra.template.policies import allow, document
 from infra.worker.package import HANDLER_MODULE
 from swflet.access.policies import policy_for
+from swflet.flow.worker.bound_modules import BoundModules
+from swflet.swf.shapes import Json
 
-_LONGEST_NAME = 28
+_MAX_NAME_LENGTH = 28
 _NOT_IN_A_NAME = re.compile("[^a-zA-Z0-9]")  # no hyphen, so that a stage and a name cannot spell another pair
 
 
 def default_name(module: str) -> str:
-    return _NOT_IN_A_NAME.sub("", module)[-_LONGEST_NAME:]
+    """Returns a valid worker name made from a module's name."""
+    return _NOT_IN_A_NAME.sub("", module)[-_MAX_NAME_LENGTH:]
 
 
 @dataclass(frozen=True, kw_only=True)
 class WorkerFunction:
+    """The settings of a worker's function, from the options of `swflet deploy-worker` and from its modules."""
+
     name: str
-    domain: str
-    decision_lists: Sequence[str]
-    activity_lists: Sequence[str]
+    modules: BoundModules
     architecture: str = "arm64"
     memory_mb: int = 512
     environment: Mapping[str, str] = field(default_factory=dict)
@@ -36,18 +40,19 @@ class WorkerFunction:
 
     def __post_init__(self) -> None:
         if not self.name or self.name != default_name(self.name):
-            raise DeploymentError(f"A worker's --name is up to {_LONGEST_NAME} letters and digits.")
+            raise DeploymentError(f"A worker's --name is up to {_MAX_NAME_LENGTH} letters and digits.")
         if self.payloads and not re.fullmatch(r"s3://[\w.-]+(/[^*?$]*)?", self.payloads):
             raise DeploymentError("--payloads must be s3://BUCKET or s3://BUCKET/PREFIX, without * ? or $.")
 
     def full_name(self, stage: Stage) -> str:
-        """Of the function. It cannot end like one of the stage's own, which the runner refuses to invoke."""
+        """Returns the function's name. It must not end like one of the stage's own, which the runner refuses."""
         return f"{stage.stack_name}-{self.name}-worker"
 
 
-def template(worker: WorkerFunction, stage: Stage, stage_outputs: Mapping[str, str], log_days: int) -> Json:
+def template(worker: WorkerFunction, stage: Stage, service: Stack) -> Json:
+    """Returns the CloudFormation template of the worker's stack. `service` is the stage's own stack."""
     name = worker.full_name(stage)
-    trusted = ({"Service": "lambda.amazonaws.com"}, {"AWS": stage_outputs["RunnerRoleArn"]})
+    trusted = ({"Service": "lambda.amazonaws.com"}, {"AWS": service.outputs["RunnerRoleArn"]})
     statements = [
         allow("logs", ["CreateLogStream", "PutLogEvents"], regional_arn("logs", f"log-group:/aws/lambda/{name}:*")),
         allow("lambda", ["InvokeFunction"], regional_arn("lambda", f"function:{name}")),
@@ -62,7 +67,11 @@ def template(worker: WorkerFunction, stage: Stage, stage_outputs: Mapping[str, s
         "Description": f"A worker of swflet's stage {stage.name}",
         "Parameters": {parameter: {"Type": "String"} for parameter in ("CodeBucket", "CodeKey", "Domain")},
         "Resources": {
-            "Logs": resource("Logs::LogGroup", LogGroupName=f"/aws/lambda/{name}", RetentionInDays=log_days),
+            "Logs": resource(
+                "Logs::LogGroup",
+                LogGroupName=f"/aws/lambda/{name}",
+                RetentionInDays=int(service.parameters["LogRetentionDays"]),
+            ),
             "Role": resource(
                 "IAM::Role",
                 AssumeRolePolicyDocument=document(
@@ -90,10 +99,16 @@ def template(worker: WorkerFunction, stage: Stage, stage_outputs: Mapping[str, s
 
 
 def _swf_statements(worker: WorkerFunction, stage: Stage) -> list[Json]:
-    def of(role: str, task_lists: Sequence[str], lambda_roles: Sequence[str] = ()) -> list[Json]:
+    """Returns the policy statements that let the worker serve its own task lists."""
+
+    def for_role(role: str, task_lists: Sequence[str], lambda_roles: Sequence[str] = ()) -> list[Json]:
         place = {"account": stage.caller.account, "region": stage.region}
-        policy = policy_for(role, worker.domain, task_lists=task_lists, lambda_roles=lambda_roles, **place)
+        policy = policy_for(role, worker.modules.domain, task_lists=task_lists, lambda_roles=lambda_roles, **place)
         return list(policy["Statement"]) if task_lists else []
 
-    statements = [*of("decider", worker.decision_lists, worker.lambda_roles), *of("worker", worker.activity_lists)]
-    return [each for each in statements if "StringLike" not in each.get("Condition", ())]  # it has no sticky lists
+    statements = [
+        *for_role("decider", worker.modules.task_lists["decision"], worker.lambda_roles),
+        *for_role("worker", worker.modules.task_lists["activity"]),
+    ]
+    # The statements with StringLike are for sticky task lists, which a bound function does not use.
+    return [each for each in statements if "StringLike" not in each.get("Condition", ())]

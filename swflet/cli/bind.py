@@ -1,4 +1,4 @@
-"""`swflet bind`, `unbind`, `bindings` and `deploy-worker`."""
+"""`swflet bind`, `unbind` and `bindings`. The public options and functions also serve `swflet deploy-worker`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,30 +18,24 @@ if TYPE_CHECKING:
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _EMULATOR_ROLE = "arn:aws:iam::123456789012:role/worker"  # only --enforce-iam looks at it
 
-_domain = click.option("--domain", metavar="NAME", default="default")
-_task_list = click.option("--task-list", metavar="NAME", help="[default: those that the code names, else `default`]")
-_kind = click.option("--kind", type=click.Choice(["decision", "activity"]), help="Only these tasks.  [default: both]")
+domain_option = click.option("--domain", metavar="NAME", default="default")
+task_list_option = click.option(
+    "--task-list", metavar="NAME", help="[default: those that the code names, else `default`]"
+)
+_kind_option = click.option(
+    "--kind", type=click.Choice(["decision", "activity"]), help="Only these tasks.  [default: both]"
+)
 
 
 def _endpoint_options(command: _Command) -> _Command:
     variables = ["AWS_ENDPOINT_URL_SWF", "AWS_ENDPOINT_URL"]
     endpoint = click.option("--endpoint", metavar="URL", required=True, envvar=variables, show_envvar=True)
     profile = click.option("--profile", metavar="NAME", help="The profile that has your AWS credentials.")
-    return _domain(endpoint(profile(command)))
-
-
-@contextmanager
-def _plain_refusals() -> Iterator[None]:
-    from swflet.access.policies import InvalidPolicyRequest
-    from swflet.swf.faults import SwfError
-
-    try:
-        yield
-    except (AccessError, InvalidPolicyRequest, SwfError) as error:
-        raise click.ClickException(str(error)) from None
+    return domain_option(endpoint(profile(command)))
 
 
 def _session(endpoint: str, profile: str | None) -> "Session":
+    """Returns the session with the user's own credentials. An emulator gets dummy keys if there are none."""
     import boto3
 
     from swflet.access.endpoint import Endpoint
@@ -49,32 +43,34 @@ def _session(endpoint: str, profile: str | None) -> "Session":
 
     address = Endpoint.parse(endpoint)
     session = source_session(address, profile)
-    needs_none = address.scheme == "http" and not session.get_credentials()
-    return boto3.Session("emulator", "emulator") if needs_none else session
+    use_dummy_keys = address.scheme == "http" and not session.get_credentials()
+    return boto3.Session("emulator", "emulator") if use_dummy_keys else session
 
 
 @contextmanager
 def _bindings_of(domain: str, endpoint: str, profile: str | None) -> Iterator["Bindings"]:
+    """Yields the domain's bindings, and turns a refusal within the block into a plain error message."""
     from swflet.bindings import Bindings
-
-    with _plain_refusals():
-        yield Bindings(endpoint, domain, _session(endpoint, profile))
-
-
-def _load(names: Sequence[str], domain: str, task_list: str | None) -> "BoundModules":
-    from swflet.flow.worker.bound_modules import BoundModules
+    from swflet.swf.faults import SwfError
 
     try:
-        return BoundModules(names, domain, task_list)
-    except ModuleNotFoundError as error:
-        if not any(f"{name}.".startswith(f"{error.name}.") for name in names):
-            raise  # the module's own import failed, and its traceback says where
-        raise click.UsageError(f"{error}.") from None
+        yield Bindings(endpoint, domain, _session(endpoint, profile))
+    except (AccessError, SwfError) as error:
+        raise click.ClickException(str(error)) from None
+
+
+def load_modules(names: Sequence[str], domain: str, task_list: str | None) -> "BoundModules":
+    """Returns the description of the user's modules. One that is missing or cannot be served is a usage error."""
+    from swflet.flow.worker.bound_modules import describe_modules
+
+    try:
+        return describe_modules(names, domain, task_list)
     except ValueError as error:
         raise click.UsageError(str(error)) from None
 
 
-def _show(found: "Bindings") -> None:
+def show_bindings(found: "Bindings") -> None:
+    """Prints each binding, with its latest problem if it has one."""
     for binding in found:
         subject = f"{binding['taskList']['name']} ({binding['taskKind']} tasks)"
         click.echo(f"{subject} -> {binding['functionName']} as {binding['lambdaRole']}")
@@ -86,8 +82,8 @@ def _show(found: "Bindings") -> None:
 @click.command()
 @click.argument("function")
 @_endpoint_options
-@_task_list
-@_kind
+@task_list_option
+@_kind_option
 @click.option("--role", metavar="ARN", help="It invokes the function, and IAM is asked about it. Required on AWS.")
 @click.option("--register", "modules", metavar="MODULE", multiple=True, help="Register its types and bind its lists.")
 def bind(
@@ -108,23 +104,23 @@ def bind(
         raise click.UsageError("With --register, the code says which kinds of task it takes. Leave out --kind.")
     with _bindings_of(domain, endpoint, profile) as found:
         if modules:
-            served = _load(modules, domain, task_list)
+            served = load_modules(modules, domain, task_list)
             served.register(endpoint, _session(endpoint, profile))
             served.bind(found, function, role or _EMULATOR_ROLE)
         else:
             found.bind(task_list or "default", function, role or _EMULATOR_ROLE, kind)
-        _show(found)
+        show_bindings(found)
 
 
 @click.command()
 @_endpoint_options
 @click.option("--task-list", metavar="NAME", default="default")
-@_kind
+@_kind_option
 def unbind(*, domain: str, endpoint: str, profile: str | None, task_list: str, kind: "TaskKind | None") -> None:
     """Leave a bound task list to pollers again."""
     with _bindings_of(domain, endpoint, profile) as found:
         found.unbind(task_list, kind)
-        _show(found)
+        show_bindings(found)
 
 
 @click.command()
@@ -132,4 +128,4 @@ def unbind(*, domain: str, endpoint: str, profile: str | None, task_list: str, k
 def bindings(*, domain: str, endpoint: str, profile: str | None) -> None:
     """Show a domain's bound task lists, and the latest problem of each."""
     with _bindings_of(domain, endpoint, profile) as found:
-        _show(found)
+        show_bindings(found)

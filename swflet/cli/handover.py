@@ -9,7 +9,11 @@ from swflet.programs import Program, program_command
 
 
 class HandedOver(click.Command):
-    """Stands for a command of the emulator or of the stack, which parses its own options and prints its own help."""
+    """Stands for a command of the emulator or of the stack.
+
+    That program parses the options, prints the help and answers the shell's requests for completion. Only the summary
+    is repeated here, so that `swflet --help` starts no other process.
+    """
 
     def __init__(self, program: Program, name: str, summary: str) -> None:
         super().__init__(name, help=summary)

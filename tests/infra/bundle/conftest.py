@@ -8,7 +8,6 @@ import pytest
 
 from tests.infra.bundle.stand_in.functions import Hurry
 from tests.infra.bundle.stand_in.stack import running_stack
-from tests.support.bundle import built_package  # noqa: F401
 from tests.support.driver import Driver
 
 HERE = Path(__file__).parent
@@ -19,7 +18,7 @@ FUNCTIONS = pytest.StashKey[dict]()
 
 
 @pytest.fixture(scope="package")
-def stack(built_package, tmp_path_factory, pytestconfig):  # noqa: F811
+def stack(built_package, tmp_path_factory, pytestconfig):
     with running_stack(built_package, tmp_path_factory.mktemp("stack")) as stack:
         pytestconfig.stash[FUNCTIONS] = stack.functions
         yield stack

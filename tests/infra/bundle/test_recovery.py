@@ -1,13 +1,11 @@
 """When the stream's records never reach the scheduler."""
 
-from contextlib import nullcontext
-from types import SimpleNamespace
-
 from chalicelib.engine.run import Domain, TaskKind
 from chalicelib.store.task_lists import task_list_key
 from infra.account.stacks import Stack
 from infra.account.stage import Stage
 from infra.commands.repair import Repair
+from infra.terminal import Terminal
 from tests.infra.bundle.stand_in.stack import STAGE
 from tests.support.decisions import invoke, schedule, start_child, start_timer
 from tests.support.driver import MINUTE, Driver
@@ -45,9 +43,10 @@ def test_repair_restores_task_lists_listings_and_timers(stack, swf, monkeypatch)
 
     for variable, endpoint in stack.endpoint_variables.items():
         monkeypatch.setenv(variable, endpoint)
-    deployed = Stack(id="stack", status="CREATE_COMPLETE", parameters={}, outputs=stack.template.outputs())
-    terminal = SimpleNamespace(say=print, working=lambda text: nullcontext(lambda text: None))
-    Repair(Stage(STAGE, session_with("test", "test")), deployed, terminal).run()
+    deployed = Stack(
+        id="stack", status="CREATE_COMPLETE", parameters={"TaskListLanes": "1"}, outputs=stack.template.outputs()
+    )
+    Repair(Stage(STAGE, session_with("test", "test")), deployed, Terminal()).run()
     stack.settle()
 
     busy.wait_for("TimerFired")

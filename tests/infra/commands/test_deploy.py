@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.infra.commands.moto_account import BUCKET, USER
+from tests.infra.moto_account import BUCKET, USER
 from tests.support.iam import document
 
 TRIED = "A signed workflow with an activity and a timer ran to its end."

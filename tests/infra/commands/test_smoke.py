@@ -3,9 +3,9 @@
 import pytest
 from botocore.exceptions import ClientError, EndpointConnectionError
 
-from infra import DeploymentError
 from infra.account.stage import Stage
 from infra.commands.smoke import DOMAIN, SmokeTest, explain
+from infra.errors import DeploymentError
 from swflet.access.policies import policy_for
 from swflet.emulator_process import running_emulator
 from tests.support.iam import Account, allow, deny, session_with
@@ -21,9 +21,9 @@ def stage_of(session):
     return Stage("prod", session, sleep=lambda seconds: None)
 
 
-def try_out(endpoint, session, patience=20):
+def try_out(endpoint, session, wait_seconds=20):
     steps = []
-    SmokeTest(stage_of(session), endpoint, steps.append, patience).run()
+    SmokeTest(stage_of(session), endpoint, steps.append, wait_seconds).run()
     return steps
 
 
@@ -47,7 +47,7 @@ def test_a_denied_decision_is_named(enforcing):
     user = enforcing.user(allow("swf:*"), deny("swf:ScheduleActivityTask"))
 
     with pytest.raises(DeploymentError, match="may not allow the decision swf:ScheduleActivityTask"):
-        try_out(enforcing.endpoint, user.session, patience=0)
+        try_out(enforcing.endpoint, user.session, wait_seconds=0)
 
 
 def test_keys_that_sts_refuses_are_not_tried_again(enforcing):
@@ -74,7 +74,7 @@ def test_silence_is_blamed_on_the_part_that_was_due(account, answered, blamed):
     )
 
     with pytest.raises(DeploymentError, match=blamed):
-        try_out(account.endpoint, session_with("test", "test"), patience=0)
+        try_out(account.endpoint, session_with("test", "test"), wait_seconds=0)
 
 
 @pytest.mark.parametrize(

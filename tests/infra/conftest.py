@@ -2,11 +2,14 @@ import json
 
 import pytest
 
+from infra.packaging.package import build_package
 from swflet.emulator_process import running_emulator
-from tests.infra.commands.moto_account import MotoAccount
-from tests.support.bundle import built_package
+from tests.infra.moto_account import MotoAccount
 
-__all__ = ["built_package"]
+
+@pytest.fixture(scope="session")
+def built_package(tmp_path_factory):
+    return build_package(tmp_path_factory.mktemp("package"), architecture="x86_64")
 
 
 @pytest.fixture(scope="session")

@@ -12,14 +12,13 @@ from chalicelib.aws import host
 from chalicelib.aws.functions import _OWN_FUNCTION, OWN_FUNCTIONS
 from chalicelib.aws.parking import POLL_SECONDS
 from chalicelib.store.models import table_schema
-from infra.template.resources import FUNCTION_MEMORY_MB
-from tests.support.bundle import built_package  # noqa: F401
+from infra.template.functions import FUNCTION_MEMORY_MB
 
 FUNCTIONS = [name.capitalize() for name in OWN_FUNCTIONS]
 
 
 @pytest.fixture(scope="module")
-def text(built_package):  # noqa: F811
+def text(built_package):
     return built_package.template.read_text()
 
 

@@ -12,10 +12,9 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from infra import DeploymentError
+from infra.errors import DeploymentError
 from infra.packaging import bundle
-from infra.packaging.package import PROJECT, package
-from tests.support.bundle import built_package  # noqa: F401
+from infra.packaging.package import PROJECT, build_package
 
 HOST = PROJECT / "chalicelib" / "aws" / "host.py"
 START_THE_FUNCTIONS = """
@@ -31,7 +30,7 @@ print(service_model()["metadata"]["serviceId"])
 
 
 @pytest.fixture(scope="module")
-def built(built_package):  # noqa: F811
+def built(built_package):
     return built_package
 
 
@@ -102,14 +101,14 @@ def test_building_again_gives_the_same_bytes_wherever_and_by_whom(built, tmp_pat
     monkeypatch.setenv("AWS_DEFAULT_REGION", "eu-west-1")
     monkeypatch.setenv("PYTHONOPTIMIZE", "2")
 
-    again = package(Path("not/there/yet"), architecture="x86_64")
+    again = build_package(Path("not/there/yet"), architecture="x86_64")
 
     assert again.bundle.read_bytes() == built.bundle.read_bytes()
     assert again.template.read_text() == built.template.read_text()
 
 
 def test_the_default_is_arm64_in_both_the_template_and_the_zip(tmp_path):
-    built = package(tmp_path)
+    built = build_package(tmp_path)
 
     resources = json.loads(built.template.read_text())["Resources"].values()
     functions = [resource["Properties"] for resource in resources if resource["Type"] == "AWS::Lambda::Function"]
@@ -133,18 +132,18 @@ def test_a_failed_build_leaves_no_package(tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
 
     with pytest.raises(DeploymentError, match="Could not get wheels"):
-        package(tmp_path)
+        build_package(tmp_path)
 
     assert list(tmp_path.iterdir()) == []
 
 
 def test_an_unknown_architecture_is_refused(tmp_path):
     with pytest.raises(DeploymentError, match="Choose arm64 or x86_64"):
-        package(tmp_path, architecture="amd64")
+        build_package(tmp_path, architecture="amd64")
 
 
 def test_a_file_in_place_of_the_folder_is_refused(tmp_path):
     (tmp_path / "out").touch()
 
     with pytest.raises(DeploymentError, match="Could not write the package"):
-        package(tmp_path / "out")
+        build_package(tmp_path / "out")

@@ -4,13 +4,13 @@ import shutil
 import subprocess
 import sys
 import zipfile
-from contextlib import suppress
 
 import pytest
 
 from emulator.iam.evaluation import Decision, evaluate
 from infra.worker import package as worker_package
-from tests.infra.commands.moto_account import BUCKET, USER
+from tests.infra.moto_account import BUCKET, USER
+from tests.infra.swflet_command import run_swflet
 from tests.support.driver import Driver
 from tests.support.endpoints import swf_client
 from tests.support.iam import domain_arn
@@ -20,14 +20,19 @@ DEPLOY = ("deploy-worker", "greetings", "--domain", "post", "--yes")
 FILES = {
     "greetings.py": """
 import swflet
+from app import MARK
+from chalicelib import COMMA
+from infra.spacing import SPACE
 from phrases import GREETING
+
+print("Loading greetings")
 
 
 @swflet.activity(task_list="pens")
 def write(name: str) -> str:
     import cachetools
 
-    return f"{GREETING}, {name}"
+    return f"{GREETING}{COMMA}{SPACE}{name}{MARK}"
 
 
 @swflet.workflow
@@ -35,33 +40,60 @@ async def greet(name: str) -> str:
     return await write(name)
 """,
     "phrases/__init__.py": 'GREETING = "Hello"\n',
+    # These three have the names of swflet's own modules.
+    "app.py": 'MARK = "!"\n',
+    "chalicelib/__init__.py": 'COMMA = ","\n',
+    "infra/__init__.py": "",
+    "infra/spacing.py": 'SPACE = " "\n',
     "phrases/.env": "SECRET=1\n",
     "unrelated.py": "",
     "requirements.txt": "swflet>=0.1\n-r more.txt\n",
     "more.txt": "cachetools\n",
 }
-# With -I and -S, nothing but the standard library and the zip can be imported.
+# With -I and -S, nothing but the standard library and the zip can be imported. Each part of the library must load.
 RUNTIME = """
-import json, sys
+import contextlib, importlib, json, pkgutil, sys
 sys.path.insert(0, ".")
-from swflet_worker import handler
+with contextlib.redirect_stdout(sys.stderr):
+    from swflet_worker import handler
+import swflet
+for name in swflet.__all__:
+    getattr(swflet, name)
+for package in ("access", "flow", "swf"):
+    for module in pkgutil.walk_packages([f"swflet/{package}"], f"swflet.{package}."):
+        importlib.import_module(module.name)
 for line in sys.stdin:
     print(json.dumps(handler(json.loads(line), None)), flush=True)
 """
 
 
 @pytest.fixture
-def stage(account, tmp_path, monkeypatch):
-    account.deploy_untried()
+def project(tmp_path, monkeypatch):
     for name, text in FILES.items():
         (path := tmp_path / "project" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
     monkeypatch.chdir(tmp_path / "project")
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    yield account
-    for name in ("greetings", "phrases"):
-        with suppress(KeyError):
-            del sys.modules[name]
+    return tmp_path / "project"
+
+
+@pytest.fixture
+def stage(account, project):
+    account.deploy_untried()
+    return account
+
+
+@pytest.fixture
+def bare_stage(account, project):
+    """A stack with only what `deploy-worker` reads. Another process can use it, since moto computes its outputs."""
+    parameters = {"CodeBucket": BUCKET, "LogRetentionDays": "30"}
+    outputs = {"Endpoint": account.endpoint, "RunnerRoleArn": "arn:aws:iam::123456789012:role/runner"}
+    template = {
+        "Parameters": {name: {"Type": "String", "Default": value} for name, value in parameters.items()},
+        "Resources": {"Queue": {"Type": "AWS::SQS::Queue", "Properties": {}}},
+        "Outputs": {name: {"Value": value} for name, value in outputs.items()},
+    }
+    account.client("cloudformation").create_stack(StackName="swflet-bare", TemplateBody=json.dumps(template))
+    return account
 
 
 @pytest.fixture
@@ -74,15 +106,20 @@ def role_of(stage):
     return stage.client("lambda").get_function(FunctionName=FUNCTION)["Configuration"]["Role"]
 
 
-def test_the_deployed_zip_runs_a_workflow(stage, tmp_path):
-    stage.run(*DEPLOY, "--architecture", "x86_64")
-    stage.client("s3").download_file(BUCKET, stage.parameters(STACK)["CodeKey"], tmp_path / "worker.zip")
+def test_the_deployed_zip_runs_a_workflow_whatever_the_users_modules_are_called(bare_stage, tmp_path):
+    stage = bare_stage
+    deployed = run_swflet(*DEPLOY, "--stage", "bare", "--no-listing", "--architecture", "x86_64")
+    assert deployed.returncode == 0, deployed.stderr
+    assert "pens (activity tasks) -> swflet-bare-greetings-worker" in deployed.stdout
+    stage.client("s3").download_file(
+        BUCKET, stage.parameters("worker-swflet-bare-greetings")["CodeKey"], tmp_path / "worker.zip"
+    )
     names = zipfile.ZipFile(tmp_path / "worker.zip").namelist()
     unwanted = ("moto/", "chalice/", "swflet/cli/", "swflet/_project/", "unrelated", "phrases/.env")
     assert [name for name in names if name.startswith(unwanted)] == []
     shutil.unpack_archive(tmp_path / "worker.zip", tmp_path / "task")
     for task_list in ("default", "pens"):  # moto runs no function, so the test hands it the tasks
-        stage.run("unbind", "--domain", "post", "--task-list", task_list)
+        assert run_swflet("unbind", "--domain", "post", "--task-list", task_list).returncode == 0
     swf = Driver(swf_client(stage.endpoint), "post")
     run = swf.start(workflowType={"name": "greet", "version": "1"}, input='"Ada"')
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -93,7 +130,27 @@ def test_the_deployed_zip_runs_a_workflow(stage, tmp_path):
             print(json.dumps(event, default=lambda moment: moment.timestamp()), file=function.stdin, flush=True)
             answer = json.loads(function.stdout.readline())
             getattr(swf.client, f"respond_{kind}_task_completed")(**answer["request"])
-    assert dict(run.events())["WorkflowExecutionCompleted"]["result"] == '"Hello, Ada"'
+    assert dict(run.events())["WorkflowExecutionCompleted"]["result"] == '"Hello, Ada!"'
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "complaint"),
+    [
+        (None, 2, "Error: No module named 'orders'."),
+        ("", 2, "Error: There is no workflow or activity to serve."),
+        ("import absent", 1, 'orders.py", line 1'),
+        ("raise SystemExit(7)", 7, ""),
+    ],
+)
+def test_a_module_that_cannot_be_served_stops_it_before_any_call(project, text, status, complaint):
+    if text is not None:
+        (project / "orders.py").write_text(text)
+
+    result = run_swflet("deploy-worker", "orders", AWS_PROFILE="fails-any-call")
+
+    assert (result.returncode, result.stdout) == (status, "")
+    assert complaint in result.stderr
+    assert "fails-any-call" not in result.stderr
 
 
 @pytest.mark.usefixtures("without_wheels")

@@ -3,17 +3,17 @@
 import pytest
 
 from infra.account import prices
-from infra.account.concurrency import Shares
+from infra.account.concurrency import ConcurrencyShares
 
 
 def test_the_smallest_quota_parks_a_decider_and_a_worker_and_leaves_two_free():
-    shares = Shares.for_quota(10)
+    shares = ConcurrencyShares.for_quota(10)
 
     assert (shares.parked_polls, 10 - shares.held) == (2, 2)
 
 
 def test_derived_shares_fit_every_quota_from_ten_up():
-    assert [quota for quota in range(10, 5_000) if not Shares.for_quota(quota).fit(quota)] == []
+    assert [quota for quota in range(10, 5_000) if not ConcurrencyShares.for_quota(quota).fits(quota)] == []
 
 
 def test_a_parked_poll_costs_its_memory_its_reads_and_its_requests():
@@ -22,7 +22,9 @@ def test_a_parked_poll_costs_its_memory_its_reads_and_its_requests():
 
 def test_the_worst_case_follows_the_throttle_and_the_shares():
     def total(rate, polls):
-        return sum(prices.worst_case(rate, Shares(parked_polls=polls, runner=2, timers=2), alarms=4).values())
+        return sum(
+            prices.worst_case(rate, ConcurrencyShares(parked_polls=polls, runner=2, timers=2), alarms=4).values()
+        )
 
     assert total(25, 3) - total(25, 2) == pytest.approx(prices.parked_poll(lanes=1))
     assert total(26, 2) - total(25, 2) == pytest.approx(2_628_000 * prices.request())
