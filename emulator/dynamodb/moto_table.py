@@ -1,4 +1,4 @@
-"""Hands PynamoDB's requests to a moto table in this process. Written against the internals of one moto version.
+"""Hands PynamoDB's requests to a moto table in this process.
 
 moto holds the items and parses and evaluates the expressions. This module replaces what is slow or wrong there:
 - a Query walks the whole table, so each partition and index is kept sorted here;
@@ -7,7 +7,8 @@ moto holds the items and parses and evaluates the expressions. This module repla
 - item sizes are summed again for each attribute, and every item and stream record ever made is kept;
 - an item takes an object for each attribute, so items are packed, and filed under plain strings.
 
-It knows only the requests that the store makes. Callers must be on one thread.
+It knows only the requests that the store makes. Callers must be on one thread. It relies on moto's internals,
+so pyproject.toml allows only the range of versions whose ends are tested.
 """
 
 from bisect import bisect_left, insort
@@ -20,7 +21,9 @@ from moto.dynamodb.models.table import Table
 from pynamodb.connection import Connection
 from pynamodb.exceptions import CancellationReason, VerboseClientError
 
-from emulator.dynamodb.packed_items import Json, PackedItem, Packer
+from chalicelib.protocol import Json
+from emulator.dynamodb.packed_items import PackedItem, Packer
+from emulator.persistence.moto_models import forget_instances
 
 Row = tuple[str, str, str, PackedItem]  # an index's sort key, the item's own keys, and the item
 
@@ -39,7 +42,7 @@ class TypedValue(TypedDict, total=False):
     BOOL: bool
 
 
-class _LateValue(AttributeValue):
+class _RequestValue(AttributeValue):
     """An operand that takes its value from the request in hand, so that one parse serves every request."""
 
     def __init__(self, name: str, values: Json) -> None:
@@ -56,7 +59,9 @@ class _LateValue(AttributeValue):
         return value
 
 
-class _Expression(ConditionExpressionParser):
+class _ParsedExpression(ConditionExpressionParser):
+    """An expression that is parsed once. Put a request's values in `values` before evaluating `tree`."""
+
     def __init__(self, text: str, names: Json, values: Json) -> None:
         super().__init__(text, names, values)
         self.values = dict(values)
@@ -64,13 +69,15 @@ class _Expression(ConditionExpressionParser):
 
     def _make_operand(self, node: Any) -> Operand:
         if node.kind == self.Kind.EXPRESSION_ATTRIBUTE_VALUE:
-            return _LateValue(node.text, self.values)
+            return _RequestValue(node.text, self.values)
         return super()._make_operand(node)
 
 
 class MotoTable(Connection):
+    """A PynamoDB connection whose requests go to one moto table, with no HTTP in between."""
+
     def __init__(self, name: str, schema: Json, on_write: Callable[[str, str, Json | None], None]) -> None:
-        """`on_write` is told each item's keys and its attributes, or None when it is deleted."""
+        """Creates an empty table. `on_write` is told each written item's keys and attributes, or None if deleted."""
         super().__init__()
         indexes = schema["GlobalSecondaryIndexes"]
         self._table = Table(name, "", "", schema["KeySchema"], schema["AttributeDefinitions"], global_indexes=indexes)  # type: ignore[abstract]
@@ -80,7 +87,7 @@ class MotoTable(Connection):
         self._items: dict[str, dict[str, PackedItem]] = self._table.items
         self._packer = Packer(self._index_keys)
         self._partitions: dict[tuple[str | None, str], list[Row]] = {}
-        self._expressions: dict[tuple[str, ...], _Expression] = {}
+        self._expressions: dict[tuple[str, ...], _ParsedExpression] = {}
         self.on_write = on_write
 
     def load(self, items: Iterable[Json]) -> None:
@@ -92,23 +99,24 @@ class MotoTable(Connection):
             item.values = tuple(map(shared.setdefault, item.values, item.values))
             pk, sk = item.keys
             self._items[pk][sk] = item
-            for partition, row in _rows(item):
+            for partition, row in _index_rows(item):
                 self._partitions.setdefault(partition, []).append(row)
         for rows in self._partitions.values():
             rows.sort()
 
     def close(self) -> None:
-        """moto keeps a reference to every table."""
-        Table.instances_tracked.clear()  # type: ignore[attr-defined]
+        """Lets go of the table, to which moto would keep a reference for ever."""
+        forget_instances(Table)
 
-    def shed(self, most: int) -> bool:
-        """Drops up to this many partitions of a table that is no longer used. False once none is left."""
+    def drop_partitions(self, limit: int) -> bool:
+        """Frees up to `limit` partitions of a table that is no longer used, and returns whether any are left."""
         for holder in (self._partitions, self._items):
-            for _ in range(min(most, len(holder))):
+            for _ in range(min(limit, len(holder))):
                 holder.popitem()
         return bool(self._partitions)
 
     def dispatch(self, operation_name: str, operation_kwargs: Json) -> Json:
+        """Carries out one DynamoDB request, and returns its reply."""
         match operation_name:
             case "GetItem":
                 item = self._get(operation_kwargs["Key"])
@@ -131,10 +139,10 @@ class MotoTable(Connection):
         return partition.get(key["sk"]["S"]) if partition else None
 
     def _prepare(self, request: Json) -> Callable[[], None] | None:
-        """The write that a request asks for, or None if its condition fails."""
+        """Returns a function that makes the request's write, or None if the request's condition fails."""
         attributes = request.get("Item")
         old, new = self._get(attributes or request["Key"]), attributes and self._packer.pack(attributes)
-        if new and not _fits(new):
+        if new and not _is_within_limits(new):
             raise _error("PutItem", "ValidationException")
         if "ConditionExpression" in request and not self._expression(request, "ConditionExpression").expr(old):
             return None
@@ -154,14 +162,14 @@ class MotoTable(Connection):
             return
         pk, sk = item.keys
         if old:
-            for partition, row in _rows(old):
+            for partition, row in _index_rows(old):
                 rows = self._partitions[partition]
                 del rows[bisect_left(rows, row[:-1])]
                 if not rows:
                     del self._partitions[partition]
         if new:
             self._items[pk][sk] = new
-            for partition, row in _rows(new):
+            for partition, row in _index_rows(new):
                 insort(self._partitions.setdefault(partition, []), row)
         else:
             del self._items[pk][sk]
@@ -199,19 +207,20 @@ class MotoTable(Connection):
         names, values = request["ExpressionAttributeNames"], request.get("ExpressionAttributeValues", {})
         key = (request[member], *names.values())
         if (expression := self._expressions.get(key)) is None:
-            expression = self._expressions[key] = _Expression(request[member], names, values)
+            expression = self._expressions[key] = _ParsedExpression(request[member], names, values)
         expression.values.update(values)
         return expression.tree
 
 
-def _fits(item: PackedItem) -> bool:
+def _is_within_limits(item: PackedItem) -> bool:
     pk, sk = item.keys
     return (
         item.stored_bytes <= MAX_ITEM_BYTES and len(pk.encode()) <= _MAX_PK_BYTES and len(sk.encode()) <= _MAX_SK_BYTES
     )
 
 
-def _rows(item: PackedItem) -> Iterator[tuple[tuple[str | None, str], Row]]:
+def _index_rows(item: PackedItem) -> Iterator[tuple[tuple[str | None, str], Row]]:
+    """Yields the item's partition and row in the table, and in each index that holds it."""
     values, (pk, sk) = item.values, item.keys
     for index, partition, order in item.layout.indexes:
         yield (index, values[partition]), (values[order], pk, sk, item)

@@ -1,4 +1,4 @@
-"""moto's items in less room: values in a tuple, and names and types shared by all items of a kind."""
+"""Holds moto's items in less memory: values in a tuple, and names and types shared by all items of a kind."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
@@ -6,10 +6,12 @@ from typing import Any
 
 from moto.dynamodb.models.dynamo_type import DynamoType, Item
 
-Json = dict[str, Any]
+from chalicelib.protocol import Json
 
 
 class Layout:
+    """What all items with the same attribute names and types share, such as the place of each in the tuple."""
+
     def __init__(self, names: tuple[str, ...], types: tuple[str, ...], index_keys: Mapping[Any, list[str]]) -> None:
         self.names, self.types = names, types
         self.places = places = {name: place for place, name in enumerate(names)}
@@ -26,6 +28,8 @@ class Layout:
 
 
 class PackedItem(Item):
+    """An item that moto can evaluate conditions on, held as a layout and a tuple of values."""
+
     layout: Layout
     values: tuple[Any, ...]
     stored_bytes: int
@@ -36,16 +40,16 @@ class PackedItem(Item):
 
     @property
     def attrs(self) -> Mapping[str, DynamoType]:  # type: ignore[override]
-        return _Unpacking(self)
+        return _LazyAttributes(self)
 
     def attributes(self) -> Json:
-        """As DynamoDB's API gives them."""
+        """Returns the item's attributes as DynamoDB's API gives them."""
         layout = self.layout
         return {name: {kind: value} for name, kind, value in zip(layout.names, layout.types, self.values, strict=True)}
 
 
-class _Unpacking(Mapping[str, DynamoType]):
-    """Makes only the attributes that moto looks at."""
+class _LazyAttributes(Mapping[str, DynamoType]):
+    """An item's attributes in moto's form. Each is made only when moto looks at it."""
 
     def __init__(self, item: PackedItem) -> None:
         self._layout, self._values = item.layout, item.values
@@ -65,15 +69,18 @@ class _Unpacking(Mapping[str, DynamoType]):
 
 
 class Packer:
+    """Packs one table's items, and keeps the layouts that they share."""
+
     def __init__(self, index_keys: Mapping[Any, list[str]]) -> None:
         self._index_keys = index_keys
         self._layouts: dict[tuple[tuple[str, ...], tuple[str, ...]], Layout] = {}
 
     def pack(self, attributes: Json) -> PackedItem:
+        """Returns the item that has these attributes, which are as DynamoDB's API gives them."""
         typed: Iterable[Json] = attributes.values()
-        form = tuple(attributes), tuple(chain.from_iterable(typed))
-        if (layout := self._layouts.get(form)) is None:
-            layout = self._layouts[form] = Layout(*form, self._index_keys)
+        shape = tuple(attributes), tuple(chain.from_iterable(typed))
+        if (layout := self._layouts.get(shape)) is None:
+            layout = self._layouts[shape] = Layout(*shape, self._index_keys)
         values = tuple(chain.from_iterable(map(dict.values, typed)))
         size = layout.fixed_bytes + len("".join(map(values.__getitem__, layout.texts)).encode())
         for place in layout.binaries:

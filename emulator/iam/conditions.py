@@ -1,4 +1,4 @@
-"""A statement's Condition block: one test for each key under each operator, all of which must hold."""
+"""Parses and evaluates a statement's Condition block: one test for each key under each operator."""
 
 import json
 import re
@@ -9,13 +9,15 @@ from typing import Any
 from emulator.iam.errors import PolicyEvaluationError
 from emulator.iam.operators import OPERATORS, Operator
 from emulator.iam.patterns import as_text
-from emulator.iam.variables import Context, Template, filled
+from emulator.iam.variables import Context, Template, fill_all
 
 _OPERATOR_NAME = re.compile(r"(?:(ForAllValues|ForAnyValue):)?([A-Za-z]+?)(IfExists)?")
 
 
 @dataclass(frozen=True, slots=True)
 class Condition:
+    """One test: an operator, a condition key, and the values that the policy lists for it."""
+
     name: str
     operator: Operator
     quantifier: str | None
@@ -28,6 +30,7 @@ class Condition:
         self._expected((template for template in self.templates if template.is_constant), {})
 
     def holds(self, context: Context) -> bool:
+        """Returns whether the request's context passes this test."""
         actual, expected = context.get(self.key, ()), self._expected(self.templates, context)
         if self.name == "Null":
             return (not actual) in expected
@@ -41,7 +44,7 @@ class Condition:
 
     def _expected(self, templates: Iterable[Template], context: Context) -> list[Any]:
         expected = []
-        for pattern in filled(templates, context):
+        for pattern in fill_all(templates, context):
             try:
                 expected.append(self.operator.read_expected(pattern))
             except ValueError:
@@ -57,6 +60,7 @@ class Condition:
 
 
 def parse_conditions(block: object, *, with_variables: bool) -> Iterator[Condition]:
+    """Yields the block's tests, all of which must hold for the statement to apply."""
     if not isinstance(block, Mapping):
         raise PolicyEvaluationError("Condition must be an object.")
     for name, tests in block.items():

@@ -1,4 +1,4 @@
-"""The evaluator's one way to fail."""
+"""The error that the policy evaluator raises."""
 
 
 class PolicyEvaluationError(Exception):

@@ -1,4 +1,4 @@
-"""IAM's decision on one request, from identity policies and a permissions boundary."""
+"""Makes IAM's decision on one request, from identity policies and a permissions boundary."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
@@ -21,7 +21,10 @@ def evaluate(
     *,
     boundary: Document | None = None,
 ) -> Decision:
-    """Raises PolicyEvaluationError if any statement is not understood, even one about other actions."""
+    """Returns whether the policies, within the boundary, allow the action on the resource.
+
+    Raises PolicyEvaluationError if any statement is not understood, even one about other actions.
+    """
     values = {
         key.lower(): (value,) if isinstance(value, str) else tuple(value) for key, value in (context or {}).items()
     }

@@ -11,7 +11,8 @@ from moto.iam.policy_validation import (
 from emulator.iam import values
 
 
-def correct() -> None:
+def relax_policy_validation() -> None:
+    """Replaces the checks that are stricter than IAM's. Calling it again changes nothing."""
     # moto's validators all call these two through this subclass, which leaves the originals on the base.
     validator: Any = IAMPolicyDocumentValidator
     validator._validate_condition_syntax = staticmethod(_check_condition_syntax)
@@ -22,7 +23,7 @@ def correct() -> None:
 
 
 def _check_condition_syntax(statement: dict[str, Any]) -> None:
-    """Numbers need no quotes. The statement is the validator's own copy, so the stored policy is unchanged."""
+    """Checks a Condition block, and allows unquoted numbers. It edits only the validator's copy of the policy."""
     for tests in statement.get("Condition", {}).values():
         for key, value in tests.items():
             if isinstance(value, int | float):
@@ -31,5 +32,5 @@ def _check_condition_syntax(statement: dict[str, Any]) -> None:
 
 
 def _check_date(value: object) -> None:
-    """moto's own parser fails on time zones west of Greenwich."""
+    """Raises ValueError unless this is a date. moto's own parser fails on time zones west of Greenwich."""
     values.epoch_seconds(str(value))

@@ -1,4 +1,4 @@
-"""How each condition operator compares one value of the request with one of the policy."""
+"""Defines how each condition operator compares one value of the request with one of the policy."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,6 +12,8 @@ from emulator.iam.patterns import Pattern, as_text, matches, matches_arn
 
 @dataclass(frozen=True, slots=True)
 class Operator:
+    """How to read the request's (actual) value and the policy's (expected) one, and how to compare them."""
+
     read_actual: Callable[[str], Any]
     read_expected: Callable[[Pattern], Any]
     compare: Callable[[Any, Any], bool]

@@ -1,4 +1,4 @@
-"""Wildcard matching. A pattern is a sequence of tokens, so that it can hold a literal `*` beside a wild one."""
+"""Matches wildcards. A pattern is a sequence of tokens, so that it can hold a literal `*` beside a wild one."""
 
 from enum import Enum
 
@@ -23,7 +23,7 @@ def as_text(pattern: Pattern) -> str:
 
 
 def matches(text: str, pattern: Pattern) -> bool:
-    """Only the latest `*` is ever retried, which bounds the work by the product of the two lengths."""
+    """Returns whether the whole text matches. Only the latest `*` is retried, so the work is at most quadratic."""
     in_text = in_pattern = 0
     retry: tuple[int, int] | None = None
     while in_text < len(text):
@@ -41,7 +41,7 @@ def matches(text: str, pattern: Pattern) -> bool:
 
 
 def matches_arn(arn: str, pattern: Pattern) -> bool:
-    """Field by field, so that a `*` for the region cannot swallow the account."""
+    """Returns whether an ARN matches field by field, so that a `*` for the region cannot swallow the account."""
     field_patterns = _fields(pattern)
     if len(field_patterns) < _ARN_FIELDS:  # such as `*` or `arn:aws:swf:*`, whose wildcard stands for several fields
         return matches(arn, pattern)

@@ -17,6 +17,7 @@ def find_principal(backend: IAMBackend, arn: str) -> Principal:
 
 
 def identity_policies(backend: IAMBackend, principal: Principal) -> list[str]:
+    """Returns the documents of the inline and attached policies of the principal and of its groups."""
     groups = [group for group in list(backend.groups.values()) if principal in group.users]
     documents: list[str] = []
     for holder in (principal, *groups):
@@ -25,18 +26,23 @@ def identity_policies(backend: IAMBackend, principal: Principal) -> list[str]:
     return documents
 
 
+def boundary_arn(principal: Principal) -> str | None:
+    """Returns the ARN of the principal's permissions boundary, if it has one."""
+    boundary = getattr(principal, "permissions_boundary", None)  # early in moto 5.1, a role's is the ARN itself
+    return boundary["PermissionsBoundaryArn"] if isinstance(boundary, dict) else boundary
+
+
 def boundary_policy(backend: IAMBackend, principal: Principal) -> str | None:
-    boundary = getattr(principal, "permissions_boundary", None)
-    if not boundary:
+    """Returns the document of the principal's permissions boundary, if it has one."""
+    if not (arn := boundary_arn(principal)):
         return None
-    arn = boundary["PermissionsBoundaryArn"]
     if arn not in backend.managed_policies:  # moto lets a boundary be deleted, and a role name one that never was
         raise PolicyEvaluationError(f"The permissions boundary {arn} does not exist.")
     return _default_document(backend.managed_policies[arn])
 
 
 def implied_context(principal: Principal) -> dict[str, str]:
-    """The keys that IAM's simulator fills in unasked."""
+    """Returns the condition keys that IAM's simulator fills in unasked."""
     if isinstance(principal, Group):
         return {}
     common = {"aws:principalaccount": principal.account_id, "aws:userid": principal.id}

@@ -1,16 +1,16 @@
-"""iam:SimulatePrincipalPolicy."""
+"""Answers iam:SimulatePrincipalPolicy."""
 
 from collections.abc import Callable, Mapping, Sequence
 from ipaddress import ip_address
 from itertools import product
-from typing import Any
 
-from moto.core.responses import ActionResult
-from moto.iam.exceptions import IAMException, InvalidInput
+from moto.iam.exceptions import InvalidInput
 
+from chalicelib.protocol import Json
 from emulator.iam import principals, values
 from emulator.iam.errors import PolicyEvaluationError
 from emulator.iam.evaluation import Decision, evaluate
+from emulator.iam.query_protocol import IAM_NAMESPACE, Form, Reply, error_reply, member_names, result_reply, string_list
 from emulator.iam.users import IamWithUserBoundaries
 
 _PARAMETERS = {"Action", "Version", "PolicySourceArn", "ActionNames", "ResourceArns", "ContextEntries"}
@@ -25,14 +25,17 @@ _KEY_TYPES: dict[str, Callable[[str], object]] = {
 
 
 class SimulatingIam(IamWithUserBoundaries):
-    def simulate_principal_policy(self) -> ActionResult:
+    """moto's IAM handlers, with the policy simulator added."""
+
+    def simulate_principal_policy(self) -> Reply:
         # From the raw form, because moto's parser drops the names that its model lacks.
-        if unsupported := sorted({name.partition(".")[0] for name in self.querystring} - _PARAMETERS):
+        form = {name: texts[0] for name, texts in self.querystring.items()}
+        if unsupported := sorted({name.partition(".")[0] for name in form} - _PARAMETERS):
             raise InvalidInput(f"The emulator's simulator does not support {', '.join(unsupported)}.")
-        arn, actions = self._get_param("PolicySourceArn"), self._get_param("ActionNames")
+        arn, actions = form.get("PolicySourceArn"), string_list(form, "ActionNames")
         if not arn or not actions:
             raise InvalidInput("PolicySourceArn and ActionNames are required.")
-        resources, given = self._get_param("ResourceArns") or ["*"], _context(self._get_param("ContextEntries") or [])
+        resources, given = string_list(form, "ResourceArns") or ["*"], _context(form)
         principal = principals.find_principal(self.backend, arn)
         context: dict[str, str | Sequence[str]] = {**principals.implied_context(principal), **given}
         try:
@@ -40,28 +43,31 @@ class SimulatingIam(IamWithUserBoundaries):
             boundary = principals.boundary_policy(self.backend, principal)
             results = [_result(policies, boundary, *question, context) for question in product(actions, resources)]
         except PolicyEvaluationError as error:
-            raise IAMException("PolicyEvaluation", f"Cannot evaluate the policies of {arn}. {error}") from None
-        return ActionResult({"EvaluationResults": results, "IsTruncated": False})
+            message = f"Cannot evaluate the policies of {arn}. {error}"
+            return error_reply(IAM_NAMESPACE, 500, "PolicyEvaluation", message)
+        page = {"EvaluationResults": {"member": results}, "IsTruncated": False}
+        return result_reply(IAM_NAMESPACE, "SimulatePrincipalPolicy", page)
 
 
 def _result(
     policies: list[str], boundary: str | None, action: str, resource: str, context: Mapping[str, str | Sequence[str]]
-) -> dict[str, Any]:
+) -> Json:
     decision = evaluate(policies, action, resource, context, boundary=boundary)
-    result: dict[str, Any] = {"EvalActionName": action, "EvalResourceName": resource, "EvalDecision": decision.value}
+    result: Json = {"EvalActionName": action, "EvalResourceName": resource, "EvalDecision": decision.value}
     if boundary is not None:
         within = evaluate([boundary], action, resource, context) is Decision.ALLOWED
         result["PermissionsBoundaryDecisionDetail"] = {"AllowedByPermissionsBoundary": within}
     return result
 
 
-def _context(entries: list[dict[str, Any]]) -> dict[str, list[str]]:
+def _context(form: Form) -> dict[str, list[str]]:
+    """Returns the values of each of the request's context entries, by its key in lower case."""
     context: dict[str, list[str]] = {}
-    for entry in entries:
-        key, texts = entry.get("ContextKeyName", ""), entry.get("ContextKeyValues") or []
+    for entry in member_names(form, "ContextEntries"):
+        key, texts = form.get(f"{entry}.ContextKeyName", ""), string_list(form, f"{entry}.ContextKeyValues")
         if not key or key.lower() in context:
             raise InvalidInput(f"Each context entry needs a ContextKeyName of its own, in any case: {key!r}.")
-        _check_type(key, entry.get("ContextKeyType", ""), texts)
+        _check_type(key, form.get(f"{entry}.ContextKeyType", ""), texts)
         context[key.lower()] = texts
     return context
 

@@ -8,7 +8,7 @@ from typing import Any
 from emulator.iam.conditions import Condition, parse_conditions
 from emulator.iam.errors import PolicyEvaluationError
 from emulator.iam.patterns import Pattern, matches, matches_arn, with_wildcards
-from emulator.iam.variables import Context, Template, filled
+from emulator.iam.variables import Context, Template, fill_all
 
 # JSON text, or the same already parsed.
 Document = str | Mapping[str, Any]
@@ -21,6 +21,8 @@ _STATEMENT_ELEMENTS = {"Sid", "Effect", "Action", "NotAction", "Resource", "NotR
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Statement:
+    """A parsed statement. `excludes_actions` and `excludes_resources` stand for NotAction and NotResource."""
+
     effect: str
     actions: tuple[Pattern, ...]
     excludes_actions: bool
@@ -29,16 +31,18 @@ class Statement:
     conditions: tuple[Condition, ...]
 
     def applies(self, action: str, resource: str, context: Context) -> bool:
+        """Returns whether the statement names this action and resource, and all its conditions hold."""
         names_action = any(matches(action.lower(), pattern) for pattern in self.actions)
         if names_action == self.excludes_actions:
             return False
-        names_resource = any(matches_arn(resource, pattern) for pattern in filled(self.resources, context))
+        names_resource = any(matches_arn(resource, pattern) for pattern in fill_all(self.resources, context))
         if names_resource == self.excludes_resources:
             return False
         return all(condition.holds(context) for condition in self.conditions)
 
 
 def parse_policy(document: Document) -> list[Statement]:
+    """Returns a policy's statements. Raises PolicyEvaluationError for anything that it does not understand."""
     try:
         policy = _object(json.loads(document) if isinstance(document, str) else document, "policy", _POLICY_ELEMENTS)
     except ValueError as error:
@@ -48,7 +52,7 @@ def parse_policy(document: Document) -> list[Statement]:
         raise PolicyEvaluationError(f"The policy Version {version} is not supported.")
     if "Statement" not in policy:
         raise PolicyEvaluationError("A policy needs a Statement.")
-    return [_statement(item, version == _VERSION_WITH_VARIABLES) for item in _listed(policy["Statement"])]
+    return [_statement(item, version == _VERSION_WITH_VARIABLES) for item in _as_list(policy["Statement"])]
 
 
 def _statement(item: object, with_variables: bool) -> Statement:
@@ -81,11 +85,11 @@ def _one_of(statement: Mapping[str, Any], name: str, opposite: str) -> list[str]
     if (name in statement) == (opposite in statement):
         raise PolicyEvaluationError(f"A statement needs exactly one of {name} and {opposite}.")
     element = name if name in statement else opposite
-    texts = _listed(statement[element])
+    texts = _as_list(statement[element])
     if not texts or not all(isinstance(text, str) for text in texts):
         raise PolicyEvaluationError(f"{element} must be one or more strings.")
     return texts
 
 
-def _listed(value: object) -> list[Any]:
+def _as_list(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]

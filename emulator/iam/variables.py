@@ -1,4 +1,4 @@
-"""Policy text with `${...}` variables in it."""
+"""Parses policy text that has `${...}` variables in it, and fills them in from a request."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -30,6 +30,8 @@ class Variable:
 
 @dataclass(frozen=True, slots=True)
 class Template:
+    """A policy's text, split into fixed parts and variables."""
+
     parts: tuple[Pattern | Variable, ...]
 
     @classmethod
@@ -46,6 +48,7 @@ class Template:
         return not any(isinstance(part, Variable) for part in self.parts)
 
     def fill(self, context: Context) -> Pattern | None:
+        """Returns the text with its variables filled in, or None if one of them has no value."""
         pattern: Pattern = ()
         for part in self.parts:
             tokens = part.value(context) if isinstance(part, Variable) else part
@@ -56,15 +59,15 @@ class Template:
         return pattern
 
 
-def filled(templates: Iterable[Template], context: Context) -> Iterator[Pattern]:
-    """Documented: text with a variable that has no value matches nothing, so it is left out."""
+def fill_all(templates: Iterable[Template], context: Context) -> Iterator[Pattern]:
+    """Yields each template filled in. As IAM documents, one with a variable that has no value is left out."""
     return (pattern for template in templates if (pattern := template.fill(context)) is not None)
 
 
-def _placeholder(inside: str) -> Pattern | Variable:
-    if inside in _ESCAPED:
-        return (inside,)
-    match = _KEY_AND_DEFAULT.fullmatch(inside.strip())
+def _placeholder(content: str) -> Pattern | Variable:
+    if content in _ESCAPED:
+        return (content,)
+    match = _KEY_AND_DEFAULT.fullmatch(content.strip())
     if not match:
-        raise PolicyEvaluationError(f"The policy variable ${{{inside}}} is malformed.")
+        raise PolicyEvaluationError(f"The policy variable ${{{content}}} is malformed.")
     return Variable(match[1].strip().lower(), match[2])

@@ -1,4 +1,4 @@
-"""The SQLite file: records, each with a kind and a key. No record's form depends on moto or on Python."""
+"""Keeps records, each with a kind and a key, in one SQLite file. No record's form depends on moto or on Python."""
 
 import sqlite3
 import threading
@@ -32,14 +32,14 @@ _PUT = """
 
 
 class Kind(StrEnum):
-    """The values are stored, so they never change."""
+    """What a record holds. The values are stored, so they never change."""
 
     ITEM = "item"
     STREAM_RECORD = "stream-record"
     MESSAGE = "message"
     JOB = "job"
     SECRET = "secret"
-    BALLAST = "ballast"
+    SPACE_PROBE = "ballast"  # written and deleted again, to find out whether the disk has room
     BUCKET = "bucket"
     OBJECT = "object"
     CONTENT = "content"
@@ -55,11 +55,11 @@ Changes = dict[tuple[Kind, str], bytes | None]  # None deletes
 
 
 class CannotStore(Exception):
-    """Nothing of the write was kept. The message is for the caller."""
+    """A write failed, and nothing of it was kept. The message is meant for the client."""
 
 
 class Database:
-    """Safe for any thread."""
+    """An open data file. Any thread may use it."""
 
     def __init__(self, file: Path) -> None:
         self._folder = file.parent
@@ -72,12 +72,13 @@ class Database:
             self._connection.close()
 
     def get(self, kind: Kind, key: str) -> bytes | None:
+        """Returns a record's value, or None if there is no such record."""
         with self._lock:
             rows = self._connection.execute("SELECT value FROM records WHERE kind = ? AND key = ?", (kind, key))
             return next((value for (value,) in rows.fetchall()), None)
 
     def read(self, kind: Kind) -> Iterator[tuple[str, bytes]]:
-        """Keys and values, oldest first."""
+        """Yields the key and value of each record of a kind, oldest first."""
         query = (
             "SELECT key, value FROM records WHERE rowid IN (SELECT rowid FROM records WHERE kind = ?) ORDER BY rowid"
         )
@@ -85,10 +86,11 @@ class Database:
             yield from self._connection.execute(query, (kind,))
 
     def without_unchanged(self, changes: Changes) -> Changes:
+        """Returns only those changes that differ from what is stored."""
         return {place: value for place, value in changes.items() if value != self.get(*place)}
 
     def write(self, changes: Changes) -> None:
-        """All or nothing, and on the disk when it returns."""
+        """Applies all the changes, and returns once they are on the disk. Raises CannotStore if it applied none."""
         deletes = [place for place, value in changes.items() if value is None]
         puts = [
             (kind, key, _checksum(key, value), value) for (kind, key), value in changes.items() if value is not None
@@ -108,24 +110,26 @@ class Database:
                 ) from error
 
     def has_room_for(self, size: int) -> bool:
+        """Returns whether this many bytes can be written, by trying it."""
         with self._lock:
             with suppress(sqlite3.Error):  # the write-ahead log holds room that can be had back
                 self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
             try:
-                self.write({(Kind.BALLAST, ""): bytes(size)})
-                self.write({(Kind.BALLAST, ""): None})
+                self.write({(Kind.SPACE_PROBE, ""): bytes(size)})
+                self.write({(Kind.SPACE_PROBE, ""): None})
             except CannotStore:
                 return False
             return True
 
 
 def create(file: Path) -> None:
+    """Creates the tables in an empty file."""
     with closing(sqlite3.connect(file, isolation_level=None)) as connection:
         connection.executescript(_SCHEMA)
 
 
-def objection_to(file: Path) -> str | None:
-    """Why this file must not be served, found without changing a byte of it."""
+def find_problem(file: Path) -> str | None:
+    """Returns why the file must not be served, or None if it is sound. It does not change a byte of it."""
     # An ordinary connection would leave files of its own behind, and fold a crashed server's log into the file.
     options = "mode=ro&vfs=unix-none" if Path(f"{file}-wal").exists() else "immutable=1"
     try:
@@ -138,13 +142,13 @@ def objection_to(file: Path) -> str | None:
                 return f"has format {found}, and this swflet reads up to {FORMAT}. Upgrade swflet."
             (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
             rows = connection.execute("SELECT kind, key, checksum, value FROM records")
-            damage = _first_altered(rows) if verdict == "ok" else verdict
+            damage = _first_altered_record(rows) if verdict == "ok" else verdict
     except (sqlite3.Error, TypeError, AttributeError) as error:
         damage = str(error)
     return damage and f"is damaged: {damage}. Restore it from a copy, or choose another --data."
 
 
-def _first_altered(rows: Iterable[tuple[str, str, int, bytes]]) -> str | None:
+def _first_altered_record(rows: Iterable[tuple[str, str, int, bytes]]) -> str | None:
     kinds = set(Kind)
     for kind, key, checksum, value in rows:
         if kind not in kinds or checksum != _checksum(key, value):
@@ -153,5 +157,5 @@ def _first_altered(rows: Iterable[tuple[str, str, int, bytes]]) -> str | None:
 
 
 def _checksum(key: str, value: bytes) -> int:
-    """SQLite checks its own structure, but not what rows hold."""
+    """Returns a record's checksum. SQLite checks its own structure, but not what rows hold."""
     return crc32(value, crc32(key.encode()))

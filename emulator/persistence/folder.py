@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from emulator.persistence.database import Database, create, objection_to
+from emulator.persistence.database import Database, create, find_problem
 from emulator.settings import CannotServe
 
 DATABASE_NAME = "swflet.db"
@@ -18,6 +18,7 @@ _IGNORE_ALL = b"*\n"
 
 @contextmanager
 def open_folder(folder: Path) -> Iterator[Database]:
+    """Locks the folder, sets it up if it is new, and yields its database. Raises CannotServe if it is unusable."""
     folder = folder.absolute()
     with ExitStack() as stack:
         try:
@@ -26,8 +27,8 @@ def open_folder(folder: Path) -> Iterator[Database]:
             stack.callback(os.close, descriptor)
             # On the folder itself, so that no lock file is left. It ends with the process, however that ends.
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            if objection := _objection_to(folder):
-                raise CannotServe(f"The data folder {folder} {objection}")
+            if problem := _find_folder_problem(folder):
+                raise CannotServe(f"The data folder {folder} {problem}")
             if not (folder / DATABASE_NAME).exists():
                 _set_up(folder)
             database = stack.enter_context(closing(Database(folder / DATABASE_NAME)))
@@ -41,26 +42,27 @@ def open_folder(folder: Path) -> Iterator[Database]:
         yield database
 
 
-def _objection_to(folder: Path) -> str | None:
+def _find_folder_problem(folder: Path) -> str | None:
+    """Returns why the folder must not be served, or None if it may be."""
     for path in (folder, *folder.glob(f"{DATABASE_NAME}*")):
         if not os.access(path, os.R_OK | os.W_OK, effective_ids=True):
             return f"cannot be used: {path} is not writable. Change its permissions, or choose another --data."
     if (folder / DATABASE_NAME).exists():
-        return objection_to(folder / DATABASE_NAME)
-    if stranger := min(filter(_is_a_stranger, folder.iterdir()), default=None):
-        return f"is not swflet's: it holds {stranger.name} and no {DATABASE_NAME}. Give --data a new or empty folder."
+        return find_problem(folder / DATABASE_NAME)
+    if foreign := min(filter(_is_foreign, folder.iterdir()), default=None):
+        return f"is not swflet's: it holds {foreign.name} and no {DATABASE_NAME}. Give --data a new or empty folder."
     return None
 
 
-def _is_a_stranger(path: Path) -> bool:
-    """Neither the system's, nor from a set-up that was cut short."""
+def _is_foreign(path: Path) -> bool:
+    """Returns whether a file is neither the system's nor left by a set-up that was cut short."""
     if path.name == ".gitignore":
         return not _IGNORE_ALL.startswith(path.read_bytes())
     return path.name not in (*_DRAFT_NAMES, *_LEFT_BY_THE_SYSTEM)
 
 
 def _set_up(folder: Path) -> None:
-    """The file gets its name only when it is whole, so an empty one is always damage."""
+    """Creates the folder's files. The database gets its name only when it is whole, so an empty one is damage."""
     with suppress(PermissionError):  # a mounted volume may be someone else's; the file is private anyway
         folder.chmod(0o700)
     (folder / ".gitignore").write_bytes(_IGNORE_ALL)
@@ -70,12 +72,12 @@ def _set_up(folder: Path) -> None:
     draft.touch(0o600)
     create(draft)
     draft.rename(folder / DATABASE_NAME)
-    _sync(folder)
+    _fsync(folder)
     with suppress(PermissionError):
-        _sync(folder.parent)
+        _fsync(folder.parent)
 
 
-def _sync(folder: Path) -> None:
+def _fsync(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)

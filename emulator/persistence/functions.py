@@ -9,6 +9,8 @@ from emulator.persistence.journal import Journal
 
 
 class FunctionsAfterCommit:
+    """Wraps the emulator's Lambda functions, so that each invocation first waits for the journal's commit."""
+
     def __init__(self, functions: Functions, journal: Journal) -> None:
         self._functions, self._journal = functions, journal
 

@@ -1,4 +1,4 @@
-"""Each kind of IAM entity as a record, and back. Entities name one another by what survives a renaming."""
+"""Converts IAM entities to records and back. Entities name one another by what survives a renaming."""
 
 # moto's models leave some CloudFormation methods abstract.
 # mypy: disable-error-code="abstract"
@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from moto.iam.models import AccessKey, Group, IAMBackend, InstanceProfile, ManagedPolicy, PolicyVersion, Role, User
 
+from emulator.iam.principals import boundary_arn
+from emulator.iam.users import set_boundary
 from emulator.persistence.database import Kind
 from emulator.persistence.moto_models import Record, pack, unpack
 
@@ -25,21 +27,20 @@ _USER = _GROUP | {"password": "password", "must_reset_password": "password_reset
 _ROLE = _GROUP | {
     "trust_policy": "assume_role_policy_document",
     "description": "description",
-    "boundary": "permissions_boundary_arn",
+    "boundary": "permissions_boundary_arn" if hasattr(Role, "permissions_boundary") else "permissions_boundary",
     "longest_session": "max_session_duration",
     "linked_service": "_linked_service",
 }
-_USER_BOUNDARY = "permissions_boundary"  # not moto's own: see emulator/iam/users.py
 
 
-def _policy_record(policy: ManagedPolicy) -> Record:
+def _policy_record(backend: IAMBackend, policy: ManagedPolicy) -> Record:
     versions = [pack(version, _POLICY_VERSION) for version in policy.versions]
-    return pack(policy, _POLICY) | {"tags": _tag_record(policy.tags.values()), "versions": versions}
+    return pack(policy, _POLICY) | {"tags": _tag_record(policy.tags), "versions": versions}
 
 
-def _policy(backend: IAMBackend, record: Record) -> ManagedPolicy:
+def _restore_policy(backend: IAMBackend, record: Record) -> ManagedPolicy:
     policy = unpack(ManagedPolicy("", backend.account_id, backend.region_name), _POLICY, record)
-    policy.tags = {tag["Key"]: tag for tag in _tags(record)}
+    policy.tags = _tags_by_key(record)
     policy.versions = [
         unpack(PolicyVersion(policy.arn, "", version["id"] == policy.default_version_id), _POLICY_VERSION, version)
         for version in record["versions"]
@@ -47,22 +48,19 @@ def _policy(backend: IAMBackend, record: Record) -> ManagedPolicy:
     return policy
 
 
-def _user_record(user: User) -> Record:
-    boundary = getattr(user, _USER_BOUNDARY, None)
+def _user_record(backend: IAMBackend, user: User) -> Record:
     return pack(user, _USER) | {
-        "tags": _tag_record(user.tags),
+        "tags": backend.tagger.get_tag_dict_for_resource(user.arn),
         "attached": list(user.managed_policies),
-        "boundary": boundary and boundary["PermissionsBoundaryArn"],
+        "boundary": boundary_arn(user),
         "access_keys": [pack(key, ACCESS_KEY) for key in user.access_keys],
     }
 
 
-def _user(backend: IAMBackend, record: Record) -> User:
+def _restore_user(backend: IAMBackend, record: Record) -> User:
     user = unpack(User(backend.account_id, backend.region_name, ""), _USER, record)
     backend.tagger.tag_resource(user.arn, _tags(record))
-    if arn := record["boundary"]:
-        boundary = {"PermissionsBoundaryType": "PermissionsBoundaryPolicy", "PermissionsBoundaryArn": arn}
-        setattr(user, _USER_BOUNDARY, boundary)
+    set_boundary(user, record["boundary"])
     for stored in record["access_keys"]:
         key = backend.access_keys[stored["id"]] = AccessKey(user.name, "AKIA", backend.account_id)
         user.access_keys.append(unpack(key, ACCESS_KEY, stored))
@@ -70,11 +68,11 @@ def _user(backend: IAMBackend, record: Record) -> User:
     return user
 
 
-def _group_record(group: Group) -> Record:
+def _group_record(backend: IAMBackend, group: Group) -> Record:
     return pack(group, _GROUP) | {"attached": list(group.managed_policies), "users": [user.id for user in group.users]}
 
 
-def _group(backend: IAMBackend, record: Record) -> Group:
+def _restore_group(backend: IAMBackend, record: Record) -> Group:
     group = unpack(Group(backend.account_id, backend.region_name, ""), _GROUP, record)
     users = {user.id: user for user in backend.users.values()}
     group.users = [users[user_id] for user_id in record["users"] if user_id in users]  # moto lets a member be deleted
@@ -82,23 +80,22 @@ def _group(backend: IAMBackend, record: Record) -> Group:
     return group
 
 
-def _role_record(role: Role) -> Record:
+def _role_record(backend: IAMBackend, role: Role) -> Record:
     return pack(role, _ROLE) | {"tags": _tag_record(role.tags), "attached": list(role.managed_policies)}
 
 
-def _role(backend: IAMBackend, record: Record) -> Role:
-    role = unpack(
-        Role(backend.account_id, backend.partition, "", "", "", "", None, "", _tags(record), ""), _ROLE, record
-    )
+def _restore_role(backend: IAMBackend, record: Record) -> Role:
+    tags: Any = _tags_by_key(record) if hasattr(Role, "get_tags") else _tags(record)  # by key early in moto 5.1
+    role = unpack(Role(backend.account_id, backend.partition, "", "", "", "", None, "", tags, ""), _ROLE, record)
     _attach(backend, role, record)
     return role
 
 
-def _profile_record(profile: InstanceProfile) -> Record:
+def _profile_record(backend: IAMBackend, profile: InstanceProfile) -> Record:
     return pack(profile, _ENTITY) | {"tags": _tag_record(profile.tags), "roles": [role.id for role in profile.roles]}
 
 
-def _profile(backend: IAMBackend, record: Record) -> InstanceProfile:
+def _restore_profile(backend: IAMBackend, record: Record) -> InstanceProfile:
     roles = [backend.roles[role_id] for role_id in record["roles"] if role_id in backend.roles]
     profile = InstanceProfile(backend.account_id, backend.region_name, "", "", "", roles, _tags(record))
     return unpack(profile, _ENTITY, record)
@@ -111,6 +108,9 @@ def _attach(backend: IAMBackend, holder: User | Group | Role, record: Record) ->
 
 
 def _tag_record(tags: Any) -> Record:
+    """Returns each tag's value by its key. By entity and version, moto has a list of tags, or tags or values by key."""
+    if isinstance(tags, dict):
+        return {key: tag.get("Value") if isinstance(tag, dict) else tag for key, tag in tags.items()}
     return {tag["Key"]: tag.get("Value") for tag in tags or ()}
 
 
@@ -118,17 +118,23 @@ def _tags(record: Record) -> list[dict[str, str]]:
     return [{"Key": key, "Value": value} for key, value in record["tags"].items()]
 
 
-class EntityForm(NamedTuple):
-    collection: str  # the backend's attribute
-    record: Callable[[Any], Record]
-    entity: Callable[[IAMBackend, Record], object]
+def _tags_by_key(record: Record) -> dict[str, dict[str, str]]:
+    return {tag["Key"]: tag for tag in _tags(record)}
 
 
-# Each refers only to those above it.
-FORMS = {
-    Kind.POLICY: EntityForm("managed_policies", _policy_record, _policy),
-    Kind.USER: EntityForm("users", _user_record, _user),
-    Kind.GROUP: EntityForm("groups", _group_record, _group),
-    Kind.ROLE: EntityForm("roles", _role_record, _role),
-    Kind.INSTANCE_PROFILE: EntityForm("instance_profiles", _profile_record, _profile),
+class Converter(NamedTuple):
+    """How one kind of entity becomes a record, and comes back from one."""
+
+    collection: str  # the backend's attribute that holds these entities
+    to_record: Callable[[IAMBackend, Any], Record]
+    from_record: Callable[[IAMBackend, Record], object]
+
+
+# In the order of restoring: each kind refers only to those above it.
+CONVERTERS = {
+    Kind.POLICY: Converter("managed_policies", _policy_record, _restore_policy),
+    Kind.USER: Converter("users", _user_record, _restore_user),
+    Kind.GROUP: Converter("groups", _group_record, _restore_group),
+    Kind.ROLE: Converter("roles", _role_record, _restore_role),
+    Kind.INSTANCE_PROFILE: Converter("instance_profiles", _profile_record, _restore_profile),
 }

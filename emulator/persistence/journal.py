@@ -19,29 +19,30 @@ _TURNS_BEFORE_COMMIT = 3
 
 
 class Journal:
-    """Keeps nothing, for --in-memory."""
+    """The journal's interface, and the journal of --in-memory, which keeps nothing."""
 
     has_pending = False
     failure: str | None = None
 
     def read(self, kind: Kind, form: type[T]) -> Iterator[T]:
+        """Yields each stored value of a kind, decoded as the given type."""
         return iter(())
 
     def note(self, kind: Kind, key: Key, value: object | None) -> None:
-        """None deletes."""
+        """Adds a value to the next commit. None deletes the record."""
 
     async def committed(self) -> None:
         """Returns when all that was noted is on the disk. Raises CannotStore if it never will be."""
 
     def commit(self) -> None:
-        """Does not wait for other calls to join."""
+        """Writes what was noted now, without waiting for other calls to join."""
 
 
 class DiskJournal(Journal):
-    """One failure ends it, because memory is then ahead of the disk."""
+    """Commits to the database. After one failure it takes no more, because memory is then ahead of the disk."""
 
     def __init__(self, database: Database, on_failure: Callable[[str, int], None]) -> None:
-        """`on_failure` is told the cause, and how many bytes were to be written."""
+        """Starts a journal that tells `on_failure` a failure's cause, and how many bytes were to be written."""
         self._database, self._on_failure = database, on_failure
         self._pending: dict[tuple[Kind, Key], Any] = {}
         self._waiters: list[asyncio.Future[str | None]] = []

@@ -1,4 +1,4 @@
-"""Ways to watch moto's models, and to copy their fields to and from records of our own."""
+"""Watches moto's models, and copies their fields to and from records of our own."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -15,14 +15,15 @@ Fields = Mapping[str, str]
 
 
 def pack(model: object, fields: Fields) -> Record:
-    record: Record = {name: getattr(model, attribute, None) for name, attribute in fields.items()}
+    """Returns a model's fields as a record, without those that this version of moto lacks."""
+    record = {name: getattr(model, attribute) for name, attribute in fields.items() if hasattr(model, attribute)}
     return record | {
         name: time.replace(tzinfo=UTC).isoformat() for name, time in record.items() if name.endswith("_at")
     }
 
 
 def unpack(model: T, fields: Fields, record: Record) -> T:
-    """A field that the record is too old to have keeps moto's default."""
+    """Sets a model's fields from a record, and returns the model. A field that the record lacks keeps its default."""
     for name in fields.keys() & record.keys():
         value = record[name]
         if name.endswith("_at"):  # moto's times are UTC, but only some say so
@@ -36,11 +37,12 @@ def encode(record: Record | None) -> bytes | None:
 
 
 def key_of(*names: str) -> str:
+    """Returns the key of the record that these names identify."""
     return json.dumps(names, separators=(",", ":"))
 
 
 def watch(owner: type, method_name: str, watcher: Callable[..., object]) -> None:
-    """After each call of the method that returns, `watcher` is given the result and then the call's arguments."""
+    """Wraps a method, so that after each call `watcher` is given the result and then the call's arguments."""
     method = getattr(owner, method_name)
 
     @wraps(method)
@@ -52,7 +54,13 @@ def watch(owner: type, method_name: str, watcher: Callable[..., object]) -> None
     setattr(owner, method_name, watched)
 
 
+def forget_instances(model: type) -> None:
+    """Empties the list in which moto keeps every instance of a model that it ever made."""
+    getattr(model, "instances_tracked" if hasattr(model, "instances_tracked") else "instances").clear()  # by version
+
+
 def reset_backends(backends: Any) -> None:
+    """Empties one of moto's services, in every account and region."""
     for account in list(backends.values()):
         for backend in list(account.values()):
             backend.reset()

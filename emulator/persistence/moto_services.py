@@ -1,4 +1,4 @@
-"""Stands before moto's server, and commits what a request changed in S3, IAM or STS before its answer leaves."""
+"""Wraps moto's server, and commits what a request changed in S3, IAM or STS before its answer leaves."""
 
 import logging
 import threading
@@ -12,21 +12,22 @@ from werkzeug.test import run_wsgi_app
 
 from emulator.persistence.database import CannotStore, Changes, Database
 from emulator.persistence.iam import StoredIam
+from emulator.persistence.moto_models import forget_instances
 from emulator.persistence.s3 import StoredS3
 from emulator.persistence.sessions import StoredSessions
 
 logger = logging.getLogger(__name__)
 
-_KEPT_SERVICES = ("s3", "iam", "sts")
+_STORED_SERVICES = ("s3", "iam", "sts")
 _Reply = tuple[Iterable[bytes], str, Iterable[tuple[str, str]]]
 
 
 class StoredServices:
-    """A WSGI application. It watches moto's classes, so a process has only one."""
+    """A WSGI application that keeps S3, IAM and STS in the database. It patches moto, so a process has only one."""
 
     def __init__(self, dispatcher: Any, database: Database) -> None:
         self._dispatcher, self._database = dispatcher, database
-        self._parts = (StoredS3(database), StoredIam(database), StoredSessions(database))
+        self._stores = (StoredS3(database), StoredIam(database), StoredSessions(database))
         self._one_at_a_time = threading.Lock()  # so that no request sees what another has yet to commit
         self._matches_disk = False
 
@@ -43,19 +44,19 @@ class StoredServices:
         return body
 
     def _serve(self, application: Any, environ: dict[str, Any]) -> _Reply:
-        if application.service in _KEPT_SERVICES:
-            return self._committing(lambda: run_wsgi_app(application, environ, buffered=True))
+        if application.service in _STORED_SERVICES:
+            return self._serve_and_commit(lambda: run_wsgi_app(application, environ, buffered=True))
         # These may wait for long, as SQS does, so they run outside the lock. Some make buckets or roles.
         if not self._matches_disk:
-            self._committing(lambda: ((), "", ()))
+            self._serve_and_commit(lambda: ((), "", ()))
         reply = run_wsgi_app(application, environ, buffered=True)
-        return self._committing(lambda: reply)
+        return self._serve_and_commit(lambda: reply)
 
-    def _committing(self, serve: Callable[[], _Reply]) -> _Reply:
+    def _serve_and_commit(self, serve: Callable[[], _Reply]) -> _Reply:
         with self._one_at_a_time:
             if not self._matches_disk:
-                for part in self._parts:
-                    part.restore()
+                for store in self._stores:
+                    store.restore()
                 self._matches_disk = True
             try:
                 return serve()
@@ -65,16 +66,16 @@ class StoredServices:
     def _commit(self) -> None:
         changes: Changes = {}
         try:
-            for part in self._parts:
-                changes |= part.take_changes()
+            for store in self._stores:
+                changes |= store.take_changes()
             if changes:
                 self._database.write(changes)
         except Exception:
             self._matches_disk = False  # the next request starts from the disk, which undoes this one
             raise
-        for service in _KEPT_SERVICES:  # moto would hold on to everything that it ever made
+        for service in _STORED_SERVICES:  # moto would hold on to everything that it ever made
             for model in model_data[service].values():
-                model.instances_tracked.clear()  # type: ignore[attr-defined]
+                forget_instances(model)
 
 
 def _unavailable(service: str, message: str) -> _Reply:

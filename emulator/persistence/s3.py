@@ -1,4 +1,4 @@
-"""S3's buckets and objects as records. A request stores only what it looked up and then changed."""
+"""Stores S3's buckets and objects as records. A request stores only what it looked up and then changed."""
 
 import json
 from typing import Any
@@ -49,6 +49,8 @@ _UPLOAD = {"id": "id", "part_sizes": "completed_part_sizes"}
 
 
 class StoredS3:
+    """Copies moto's buckets and objects to and from the database."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._buckets: set[str] = set()
@@ -60,6 +62,7 @@ class StoredS3:
             watch(S3Backend, method, self._note_object)
 
     def restore(self) -> None:
+        """Replaces moto's buckets and objects with the stored ones."""
         reset_backends(s3_backends)
         for name, value in self._database.read(Kind.BUCKET):
             _restore_bucket(json.loads(name)[0], json.loads(value))
@@ -69,6 +72,7 @@ class StoredS3:
         self._buckets, self._objects = set(), set()
 
     def take_changes(self) -> Changes:
+        """Returns the records that have changed since the last call."""
         changes: Changes = {}
         while self._buckets:
             bucket = _bucket(name := self._buckets.pop())
@@ -84,6 +88,7 @@ class StoredS3:
         self._objects.add((bucket_name, key_name))
 
     def _object_changes(self, bucket_name: str, name: str) -> Changes:
+        """Returns the changes to one object: its list of versions, and the content of new and deleted ones."""
         bucket, place = _bucket(bucket_name), key_of(bucket_name, name)
         versions = bucket.keys.getlist(name, []) if bucket else []
         before = self._database.get(Kind.OBJECT, place)
@@ -157,19 +162,19 @@ def _restore_version(version: FakeKey, record: Record) -> FakeKey:
     return version
 
 
-def _tags_and_grants(thing: FakeBucket | FakeKey) -> Record:
+def _tags_and_grants(resource: FakeBucket | FakeKey) -> Record:
     grants = [
         {"to": [[to.id, to.uri, to.display_name] for to in grant.grantees], "permissions": grant.permissions}
-        for grant in (thing.acl.grants if thing.acl else ())
+        for grant in (resource.acl.grants if resource.acl else ())
     ]
-    tagger = s3_backends[thing.account_id][thing.partition].tagger
-    if not (tags := tagger.get_tag_dict_for_resource(thing.arn)):
-        tagger.delete_all_tags_for_resource(thing.arn)  # moto would keep an empty entry for every object ever put
+    tagger = s3_backends[resource.account_id][resource.partition].tagger
+    if not (tags := tagger.get_tag_dict_for_resource(resource.arn)):
+        tagger.delete_all_tags_for_resource(resource.arn)  # moto would keep an empty entry for every object ever put
     return {"tags": tags, "grants": grants}
 
 
-def _restore_tags_and_grants(thing: FakeBucket | FakeKey, record: Record) -> None:
+def _restore_tags_and_grants(resource: FakeBucket | FakeKey, record: Record) -> None:
     grants = [FakeGrant([FakeGrantee(*to) for to in grant["to"]], grant["permissions"]) for grant in record["grants"]]
-    thing.acl = FakeAcl(grants)
+    resource.acl = FakeAcl(grants)
     if record["tags"]:
-        s3_backends[thing.account_id][thing.partition].tagger.tags[thing.arn] = record["tags"]
+        s3_backends[resource.account_id][resource.partition].tagger.tags[resource.arn] = record["tags"]

@@ -30,6 +30,8 @@ _SESSION = {
 
 
 class StoredSessions:
+    """Copies moto's role sessions to and from the database."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._new: list[AssumedRole] = []
@@ -38,13 +40,14 @@ class StoredSessions:
             watch(STSBackend, method, lambda session, *_, **__: self._new.append(session))
 
     def restore(self) -> None:
-        """After IAM, which holds their keys."""
+        """Replaces moto's sessions with the stored ones. Restore IAM first, because it holds their keys."""
         reset_backends(sts_backends)
         self._new, self._by_expiry = [], []
         for _, value in self._database.read(Kind.SESSION):
-            self._await_expiry(_restore(json.loads(value)))
+            self._schedule_removal(_restore(json.loads(value)))
 
     def take_changes(self) -> Changes:
+        """Returns the sessions that are new since the last call, and the deletions of those that expired long ago."""
         changes: Changes = {}
         # Only beside a write, so that reads never need room on the disk.
         while self._new and self._by_expiry and self._by_expiry[0][0] + _KNOWN_AS_EXPIRED_FOR < utcnow():
@@ -52,12 +55,12 @@ class StoredSessions:
             _forget(session)
             changes[Kind.SESSION, session.access_key_id] = None
         while self._new:
-            self._await_expiry(session := self._new.pop())
+            self._schedule_removal(session := self._new.pop())
             record = pack(session, _SESSION) | {"access_key": pack(session.access_key, ACCESS_KEY)}
             changes[Kind.SESSION, session.access_key_id] = encode(record)
         return changes
 
-    def _await_expiry(self, session: AssumedRole) -> None:
+    def _schedule_removal(self, session: AssumedRole) -> None:
         heappush(self._by_expiry, (session.expiration, session.access_key_id, session))
 
 

@@ -142,7 +142,7 @@ class Cloud:
 
     def _free_memory(self) -> None:
         """Frees a stopped cloud's items a few at a time, between calls. The garbage collector would take far longer."""
-        if self._table.shed(_PARTITIONS_FREED_PER_TURN):
+        if self._table.drop_partitions(_PARTITIONS_FREED_PER_TURN):
             asyncio.get_running_loop().call_soon(self._free_memory)
         else:
             self._service = self._skipper = None

@@ -14,9 +14,9 @@ HERE = Path(__file__).parent
 
 
 def swflet_after(preparation):
-    """The command, in a process that first runs these statements."""
-    start = "from swflet import cli, project; project.make_importable()"
-    return [sys.executable, "-P", "-c", f"{start}\n{preparation}\ncli.main()"]
+    """Returns the emulator's command line, in a process that first runs these statements."""
+    start = f"import sys; sys.path.insert(0, {str(HERE.parents[2])!r})"
+    return [sys.executable, "-P", "-c", f"{start}\n{preparation}\nfrom emulator.command_line import main; main()"]
 
 
 class Server:
