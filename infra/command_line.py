@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _POSITIVE, _QUEUE_CONCURRENCY = click.IntRange(min=1), click.IntRange(2, 1_000)
-_BUILD_TOOLS = ("chalice", "pip", "samtranslator")  # what building the stage's package runs
+_BUILD_TOOLS = ("pip", "samtranslator")  # what building the stage's package runs
 
 _yes = click.option("--yes", "-y", is_flag=True, help="Do not ask before changing the stack.")
 
@@ -39,7 +39,7 @@ def _require_extra(*modules: str) -> None:
     if missing := [module for module in modules if not find_spec(module)]:
         raise DeploymentError(
             f"This command needs swflet's `deploy` extra (missing: {', '.join(missing)}). "
-            "Install it with: pip install 'swflet[deploy]'"
+            "In swflet's source folder, run: pip install '.[deploy]'"
         )
 
 

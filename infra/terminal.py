@@ -1,5 +1,6 @@
 """Shows a command's progress, and asks its questions."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -27,11 +28,10 @@ class Terminal:
 
     @contextmanager
     def working(self, text: str) -> Iterator[Callable[[str], None]]:
-        """Shows a spinner while the block runs. Yields a function that replaces its text."""
-        from rich.console import Console
+        """Shows a status line while the block runs. Yields a function that replaces its text."""
+        from tqdm import tqdm
 
-        console = Console(stderr=True)
-        if not console.is_terminal:  # a log gets one line in place of the spinner
+        if not sys.stderr.isatty():  # a log gets one line in place of the changing one
             click.echo(f"{text}...", err=True)
-        with console.status(text) as status:
-            yield status.update
+        with tqdm(desc=text, bar_format="{desc}...", leave=False, disable=not sys.stderr.isatty()) as status:
+            yield status.set_description_str

@@ -54,7 +54,7 @@ def watch(owner: type, method_name: str, watcher: Callable[..., object]) -> None
     setattr(owner, method_name, watched)
 
 
-def forget_instances(model: type) -> None:
+def forget_instances(model: object) -> None:
     """Empties the list in which moto keeps every instance of a model that it ever made."""
     getattr(model, "instances_tracked" if hasattr(model, "instances_tracked") else "instances").clear()  # by version
 

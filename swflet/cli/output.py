@@ -10,7 +10,7 @@ _COLOURS = {"OPEN": "cyan", "COMPLETED": "green", "FAILED": "red", "TIMED_OUT": 
 
 
 def printable(text: str) -> str:
-    """Control codes, line breaks and direction marks are spelled out."""
+    """Returns the text with its control codes, line breaks and direction marks spelled out."""
     if text.isprintable():
         return text
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
@@ -21,7 +21,7 @@ def clock_time(timestamp: float | None) -> str:
 
 
 def note(text: str) -> None:
-    """For the person, and not for the pipe."""
+    """Prints a remark to standard error, where it stays out of piped output."""
     click.echo(printable(text), err=True)
 
 
@@ -40,22 +40,22 @@ def print_outcome(as_json: bool, value: object, sentence: str) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, err: bool = False) -> None:
-    """Nothing is cut or wrapped, so that an id can be copied. rich's Table takes seconds for 10,000 rows."""
-    from rich.cells import cell_len
+    """Prints rows in aligned columns. Nothing is cut or wrapped, so that an id can be copied."""
+    from wcwidth import wcswidth
 
     cells = [list(headings), *([printable(str(cell)) for cell in row] for row in rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(wcswidth, column)) for column in zip(*cells, strict=True)]
 
     def padded(heading: str, cell: str, width: int) -> str:
         colour = _COLOURS.get(cell) if heading == "STATUS" else None
-        return (click.style(cell, fg=colour) if colour else cell) + " " * (width - cell_len(cell))
+        return (click.style(cell, fg=colour) if colour else cell) + " " * (width - wcswidth(cell))
 
     first, *rest = ("  ".join(map(padded, headings, row, widths)).rstrip() for row in cells)
     click.echo("\n".join([click.style(first, bold=True), *rest]), err=err)
 
 
 def print_fields(fields: Mapping[str, object]) -> None:
-    """Leaves out the empty ones. Further lines of a value are indented, so that none can pass for a field."""
+    """Prints the fields that are not empty. Further lines of a value are indented, so that none passes for a field."""
     shown = {name: str(value) for name, value in fields.items() if value not in (None, "")}
     width = max(map(len, shown)) + 2
     for name, value in shown.items():

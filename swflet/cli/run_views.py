@@ -26,18 +26,12 @@ _WATCH_SECONDS = 10
 
 
 @contextmanager
-def progress(label: str, total: int | None) -> Iterator[Callable[[], None]]:
-    """Yields what advances it. It is drawn only on a terminal."""
-    if not sys.stderr.isatty():
-        yield lambda: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+def progress(label: str, total: int | None) -> Iterator[Callable[[], object]]:
+    """Shows a progress bar while the block runs, if there is a terminal. Yields a function that advances it."""
+    from tqdm import tqdm
 
-    columns = (label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(label, total=total)
-        yield lambda: bar.advance(task)
+    with tqdm(desc=label, total=total, unit=" runs", leave=False, disable=not sys.stderr.isatty()) as bar:
+        yield bar.update
 
 
 def finding_json(finding: diagnosis.Finding) -> Json:

@@ -172,7 +172,7 @@ def _of_task(task: Task, now: float, heard_at: float, patience: float) -> Findin
     silence = now - max(latest.time, heard_at)
     if silence < _SILENCE_SECONDS:
         return found(Kind.ACTIVITY_RUNNING, f"The activity {task.name!r} has run on {worker} for {span(waited)}.")
-    is_endless = all(_seconds(opened.attributes.get(name)) is None for name in _ACTIVITY_TIMEOUTS)
+    is_endless = all(_seconds(members_of(opened).get(name)) is None for name in _ACTIVITY_TIMEOUTS)
     message = f"The activity {task.name!r} on {worker} has been silent for {span(silence)}"
     return found(Kind.ACTIVITY_SILENT, message + (", and no timeout will end it." if is_endless else "."), is_endless)
 

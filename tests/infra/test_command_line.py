@@ -71,7 +71,7 @@ def test_a_command_that_lacks_the_extra_says_so_before_it_does_anything(
     assert (result.returncode, result.stdout) == (1, "")
     assert result.stderr == (
         f"Error: This command needs swflet's `deploy` extra (missing: {module}). "
-        "Install it with: pip install 'swflet[deploy]'\n"
+        "In swflet's source folder, run: pip install '.[deploy]'\n"
     )
     assert not (tmp_path / "built").exists()
 

@@ -150,8 +150,8 @@ class Worker:
     async def _drain(self) -> None:
         """Waits for the open polls and the tasks in progress.
 
-        Amazon SWF and deployments may give a task to a poller that has gone, so their polls are waited out. The emulator
-        notices a hang-up. It gets one only in a quiet moment, when no task is about to be handed over.
+        Amazon SWF and deployments may give a task to a poller that has gone, so their polls are waited out. The
+        emulator notices a hang-up. It gets one only in a quiet moment, when no task is about to be handed over.
         """
         while jobs := self._jobs():
             await asyncio.wait(jobs, timeout=_QUIET_SECONDS)
