@@ -8,5 +8,5 @@ Each part imports only from the lines below its own:
     template/                the stack's resources. A new one goes here, and template/__init__.py says in which file
     errors.py, terminal.py   failing, and talking to the user
 
-`swflet` runs this package in a process of its own (see ../__main__.py). It imports `swflet`, never the reverse.
+`swflet` runs this package in a process of its own (see ../launch.py). It imports `swflet`, never the reverse.
 """

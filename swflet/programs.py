@@ -13,4 +13,4 @@ _PROJECT = _PACKAGE / "_project" if (_PACKAGE / "_project").is_dir() else _PACKA
 
 def program_command(program: Program, *arguments: str) -> list[str]:
     """Returns the command line that runs the program with these arguments."""
-    return [sys.executable, str(_PROJECT), program, *arguments]
+    return [sys.executable, str(_PROJECT / "launch.py"), program, *arguments]

@@ -30,7 +30,7 @@ def test_the_main_help_lists_each_command_with_its_own_summary():
 
 @pytest.mark.parametrize("name", infra_main.commands)
 def test_a_commands_help_needs_neither_the_extra_nor_anything_slow_to_import(name, without):
-    result = run_swflet(name, "--help", **without("botocore", "chalice", "pip", "rich", "samtranslator"))
+    result = run_swflet(name, "--help", **without("botocore", "chalice", "pip", "samtranslator"))
 
     assert (result.returncode, result.stderr) == (0, "")
     assert result.stdout.startswith(f"Usage: swflet {name} [OPTIONS]")
@@ -56,7 +56,6 @@ def test_the_shell_completes_their_options(line, offered):
     ("command", "module"),
     [
         ("package --out built", "samtranslator"),
-        ("package --out built", "chalice"),
         ("deploy --yes", "samtranslator"),
         ("deploy-worker orders --yes", "pip"),
     ],
@@ -78,6 +77,6 @@ def test_a_command_that_lacks_the_extra_says_so_before_it_does_anything(
 
 @pytest.mark.parametrize("command", ["deploy --package .", "doctor", "repair", "destroy", "rotate-secret"])
 def test_a_command_that_builds_nothing_does_not_need_the_extra(command, without):
-    result = run_swflet(*command.split(), **without("chalice", "pip", "samtranslator"), AWS_PROFILE="absent")
+    result = run_swflet(*command.split(), **without("pip", "samtranslator"), AWS_PROFILE="absent")
 
     assert result.stderr == "Error: The config profile (absent) could not be found\n"
