@@ -14,7 +14,7 @@ import click
 import swflet
 from infra.errors import DeploymentError
 from infra.terminal import Terminal
-from swflet.cli.bind import domain_option, load_modules, show_bindings, task_list_option
+from swflet.cli.commands.bind import domain_option, load_modules, show_bindings, task_list_option
 
 if TYPE_CHECKING:
     from infra.account.stage import Stage

@@ -1,19 +1,23 @@
-"""The `swflet` command. Commands import what they need when they run, so that `--help` is quick."""
+"""The `swflet` command.
+
+`commands` defines the commands, `options` the options that they share, and `views` prints runs and histories. All use
+`output` to print and `exits` to fail. Commands import what they need when they run, so that `--help` is quick.
+"""
 
 from pathlib import Path
 
 import click
 
-from swflet.cli.access import configure, credentials, policy
-from swflet.cli.bind import bind, bindings, unbind
-from swflet.cli.console import console
-from swflet.cli.domain import domain
-from swflet.cli.handover import HandedOver
-from swflet.cli.replay import replay
-from swflet.cli.tasks import tasks
-from swflet.cli.type_commands import type_group
-from swflet.cli.worker import worker
-from swflet.cli.workflow import workflow
+from swflet.cli.commands.access import configure, credentials, policy
+from swflet.cli.commands.bind import bind, bindings, unbind
+from swflet.cli.commands.console import console
+from swflet.cli.commands.domain import domain
+from swflet.cli.commands.handover import HandedOver
+from swflet.cli.commands.replay import replay
+from swflet.cli.commands.tasks import tasks
+from swflet.cli.commands.types import type_group
+from swflet.cli.commands.worker import worker
+from swflet.cli.commands.workflow import workflow
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

@@ -5,7 +5,7 @@ import pytest
 from emulator.command_line import main as emulator_main
 from infra.command_line import main as infra_main
 from swflet.cli import main
-from swflet.cli.handover import HandedOver
+from swflet.cli.commands.handover import HandedOver
 from tests.infra.swflet_command import run_swflet
 
 

@@ -12,7 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from swflet.cli import main
-from swflet.cli.times import parse_moment
+from swflet.cli.options.times import parse_moment
 
 NOW = 1_798_891_200
 

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.wide.domain import MONTH, decision
 from benchmarks.wide.long_runs import LongRuns
-from swflet.cli.history_views import event_batches
+from swflet.cli.views.history import event_batches
 from swflet.flow.markers import STUCK_MARKER
 from swflet.inspection import evidence
 from swflet.inspection.diagnosis import diagnose, diagnose_run

@@ -4,14 +4,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from swflet.cli import workflow_actions
-from swflet.cli.connection import connected, domain_option, payloads_option, together
+from swflet.cli.commands import workflow_actions
+from swflet.cli.commands.types import named_type, run_options, version_option
 from swflet.cli.exits import Exit, Stop
+from swflet.cli.options.connection import connected, domain_option, payloads_option, together
+from swflet.cli.options.payload import payload_options
+from swflet.cli.options.selection import (
+    Selection,
+    described_run,
+    filter_options,
+    named_run,
+    patience_option,
+    run_id_option,
+)
+from swflet.cli.options.times import duration
 from swflet.cli.output import note, print_json, print_outcome
-from swflet.cli.payload import payload_options
-from swflet.cli.selection import Selection, described_run, filter_options, named_run, patience_option, run_id_option
-from swflet.cli.times import duration
-from swflet.cli.type_commands import named_type, run_options, version_option
 
 if TYPE_CHECKING:
     from swflet.flow.client.client import Client
@@ -60,7 +67,7 @@ async def start(
     """Start a run. Settings that you leave out are the type's defaults."""
     import uuid
 
-    from swflet.cli.run_views import print_result
+    from swflet.cli.views.runs import print_result
     from swflet.flow.options import checked_name, workflow_settings
 
     chosen: Any = {option: value for option, value in options.items() if value not in (None, ())}
@@ -84,7 +91,7 @@ async def start(
 @connected
 async def wait_for(client: "Client", *, workflow_id: str, run_id: str | None, as_json: bool) -> None:
     """Wait for a run's end, and print its result."""
-    from swflet.cli.run_views import print_result
+    from swflet.cli.views.runs import print_result
     from swflet.flow.client.starting import LISTING_PAUSES
 
     execution = await named_run(client, workflow_id, run_id, LISTING_PAUSES)
@@ -98,7 +105,7 @@ async def wait_for(client: "Client", *, workflow_id: str, run_id: str | None, as
 @connected
 async def list_runs(client: "Client", *, selection: Selection, limit: int | None, as_json: bool) -> None:
     """List runs: the open ones and then the closed, each from the latest."""
-    from swflet.cli.run_views import print_runs
+    from swflet.cli.views.runs import print_runs
 
     most = _LISTED if limit is None and not as_json else limit or None
     found = await selection.find(client, most and most + 1)  # one more tells whether that is all
@@ -134,7 +141,7 @@ async def count(client: "Client", *, selection: Selection, as_json: bool) -> Non
 @connected
 async def show(client: "Client", *, workflow_id: str, run_id: str | None, patience: float, as_json: bool) -> None:
     """Show a run: its input, and how it ended or what it waits for."""
-    from swflet.cli.run_views import print_summary, summary
+    from swflet.cli.views.runs import print_summary, summary
 
     run = await summary(client, await described_run(client, workflow_id, run_id), patience)
     (print_json if as_json else print_summary)(run)
@@ -150,7 +157,7 @@ async def history(
     client: "Client", *, workflow_id: str, run_id: str | None, follow: bool, last: int | None, full: bool, as_json: bool
 ) -> None:
     """Print a run's events. `swflet replay` reads what --json prints."""
-    from swflet.cli.history_views import event_batches, print_as_json, print_as_table
+    from swflet.cli.views.history import event_batches, print_as_json, print_as_table
 
     execution = await named_run(client, workflow_id, run_id)
     batches = event_batches(client, execution, last, follow)
@@ -168,7 +175,7 @@ async def query(
     """Print the answer to a swflet.Query, as of the run's last decision."""
     import asyncio
 
-    from swflet.cli.run_views import print_value
+    from swflet.cli.views.runs import print_value
     from swflet.flow.authoring.messages import Query
     from swflet.flow.client.starting import LISTING_PAUSES
     from swflet.flow.failures import BadPayload

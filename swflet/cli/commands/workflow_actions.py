@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from swflet.cli.connection import connected, domain_option, payloads_option, together
-from swflet.cli.consent import yes_option
 from swflet.cli.exits import Exit, Stop
-from swflet.cli.payload import payload_options
-from swflet.cli.selection import filter_options, run_id_option
+from swflet.cli.options.connection import connected, domain_option, payloads_option, together
+from swflet.cli.options.consent import yes_option
+from swflet.cli.options.payload import payload_options
+from swflet.cli.options.selection import filter_options, run_id_option
 
 if TYPE_CHECKING:
     from swflet.flow.client.client import Client
@@ -35,7 +35,7 @@ _targets = together(
 @connected
 async def signal(client: "Client", *, name: str, payload: str | None, **targets: Any) -> None:
     """Send a signal to a run, or to the open runs that pass a filter."""
-    from swflet.cli.batch import Action, act, telling
+    from swflet.cli.commands.batch import Action, act, telling
 
     members = {} if payload is None else {"input": await client.payloads.pack(payload)}
     tell = telling(client, "SignalWorkflowExecution", signalName=name, **members)
@@ -47,7 +47,7 @@ async def signal(client: "Client", *, name: str, payload: str | None, **targets:
 @connected
 async def cancel(client: "Client", **targets: Any) -> None:
     """Ask a run, or the open runs that pass a filter, to clean up and stop."""
-    from swflet.cli.batch import Action, act, telling
+    from swflet.cli.commands.batch import Action, act, telling
 
     tell = telling(client, "RequestCancelWorkflowExecution")
     await act(client, Action("Cancel", "Asked to cancel", tell), **targets)
@@ -59,7 +59,7 @@ async def cancel(client: "Client", **targets: Any) -> None:
 @connected
 async def terminate(client: "Client", *, reason: str, **targets: Any) -> None:
     """End a run at once, or the open runs that pass a filter."""
-    from swflet.cli.batch import Action, act, telling
+    from swflet.cli.commands.batch import Action, act, telling
 
     tell = telling(client, "TerminateWorkflowExecution", **({"reason": reason} if reason else {}))
     await act(client, Action("Terminate", "Terminated", tell), **targets)
@@ -74,7 +74,7 @@ async def resume(client: "Client", *, redo: tuple[str, ...], **targets: Any) -> 
 
     Only for workflows that are written with swflet. For others, use rerun.
     """
-    from swflet.cli.batch import Action, act
+    from swflet.cli.commands.batch import Action, act
     from swflet.flow.failures import BadPayload
 
     async def go_on(execution: "Json") -> "Json":
@@ -97,7 +97,7 @@ async def rerun(client: "Client", **targets: Any) -> None:
 
     A filter takes only runs that did not complete, unless --status says otherwise.
     """
-    from swflet.cli.batch import Action, act
+    from swflet.cli.commands.batch import Action, act
     from swflet.inspection import run_again
 
     async def again(execution: "Json") -> "Json":

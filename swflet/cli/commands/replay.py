@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from swflet.cli.connection import chosen_session, connection_options, domain_option
+from swflet.cli.options.connection import chosen_session, connection_options, domain_option
 from swflet.cli.output import printable
 
 if TYPE_CHECKING:

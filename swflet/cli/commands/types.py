@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from swflet.cli.connection import connected, domain_option, together
-from swflet.cli.consent import confirm, yes_option
 from swflet.cli.exits import Exit, Stop
+from swflet.cli.options.connection import connected, domain_option, together
+from swflet.cli.options.consent import confirm, yes_option
+from swflet.cli.options.times import duration
 from swflet.cli.output import clock_time, note, print_fields, print_json, print_outcome, print_table
-from swflet.cli.times import duration
 
 if TYPE_CHECKING:
     from swflet.flow.client.client import Client

@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from swflet.cli.consent import confirm
 from swflet.cli.exits import Exit, Stop
+from swflet.cli.options.consent import confirm
+from swflet.cli.options.selection import Selection, described_run
 from swflet.cli.output import note, print_json, print_outcome
-from swflet.cli.run_views import print_runs, progress
-from swflet.cli.selection import Selection, described_run
+from swflet.cli.views.runs import print_runs, progress
 from swflet.flow.client.client import Client
 from swflet.flow.failures import BadPayload
 from swflet.inspection import search

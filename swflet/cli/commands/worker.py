@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from swflet.cli.connection import chosen_session, connection_options, payloads_option
+from swflet.cli.options.connection import chosen_session, connection_options, payloads_option
 
 if TYPE_CHECKING:
     from swflet.flow.client.client import Client

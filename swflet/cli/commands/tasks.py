@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from swflet.cli.connection import connected, domain_option
+from swflet.cli.options.connection import connected, domain_option
 from swflet.cli.output import note, print_json, print_table
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from typing import Any, NoReturn
 
 import click
 
-from swflet.cli.connection import together
 from swflet.cli.exits import Exit, Stop, quietly
+from swflet.cli.options.connection import together
 
 
 def payload_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from swflet.cli.connection import together
 from swflet.cli.exits import Exit, Stop
-from swflet.cli.times import duration, moment
+from swflet.cli.options.connection import together
+from swflet.cli.options.times import duration, moment
 
 if TYPE_CHECKING:
     from swflet.flow.client.client import Client
@@ -79,7 +79,7 @@ class Selection:
         return found
 
     async def _stuck(self, client: "Client", limit: int | None) -> list["Json"]:
-        from swflet.cli.run_views import finding_json, progress
+        from swflet.cli.views.runs import finding_json, progress
         from swflet.inspection import diagnosis, search
 
         found: list[Json] = []

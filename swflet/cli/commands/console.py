@@ -2,7 +2,7 @@
 
 import click
 
-from swflet.cli.connection import chosen_session, connection_options, payloads_option
+from swflet.cli.options.connection import chosen_session, connection_options, payloads_option
 
 
 @click.command()

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from swflet.cli.connection import connected
-from swflet.cli.consent import confirm, yes_option
+from swflet.cli.options.connection import connected
+from swflet.cli.options.consent import confirm, yes_option
 from swflet.cli.output import note, print_fields, print_json, print_outcome, print_table
 
 if TYPE_CHECKING:

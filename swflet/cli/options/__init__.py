@@ -1,0 +1,1 @@
+"""Options that several commands share, and the code that turns them into a client, a filter or a payload."""

@@ -1,0 +1,1 @@
+"""How runs and histories are printed, for people and as JSON."""
