@@ -25,24 +25,29 @@ class Principal(NamedTuple):
 
 
 class Iam(Protocol):
-    """Each method raises ServiceUnavailable when it cannot tell."""
+    """Answers questions about identities and policies. Each method raises ServiceUnavailable when it cannot tell."""
 
     def identify(self, headers: Mapping[str, str], body: bytes) -> Identity:
-        """Sends this signed request to STS."""
+        """Sends this signed request to STS, and returns who signed it."""
 
-    def principal(self, kind: str, name: str) -> Principal | None: ...
+    def principal(self, kind: str, name: str) -> Principal | None:
+        """Returns the "user" or "role" of this name, if there is one."""
 
     def decision(self, principal_arn: str, action: str, resource: str, context: Context) -> str:
-        """One of IAM's words: allowed, explicitDeny or implicitDeny."""
+        """Returns IAM's verdict on an action: allowed, explicitDeny or implicitDeny."""
 
 
 class Keyring(Protocol):
+    """Holds the secrets that sign callers' keys."""
+
     def secrets(self, *, refresh: bool = False) -> Sequence[bytes]:
-        """The secret that signs keys now, then any whose keys may still be in use."""
+        """Returns the secret that signs keys now, then any whose keys may still be in use."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Authority:
+    """Everything that a host hands in to turn access control on."""
+
     iam: Iam
     keyring: Keyring
     listed: tuple[str, ...]  # the ARNs of the users and roles that may obtain keys; `*` is a wildcard

@@ -7,9 +7,11 @@ from chalicelib.service import Service
 
 
 class Instance:
+    """Holds one function instance's `Service`."""
+
     @cached_property
     def service(self) -> Service:
-        """Built on AWS's services at the first call, unless another host has set its own."""
+        """The service. It is built on AWS's services at the first call, unless another host has set its own."""
         from botocore.session import Session
 
         from chalicelib.aws import host, logs

@@ -13,14 +13,17 @@ from chalicelib.engine.run import Domain, TaskKind
 
 
 class Clock(Protocol):
-    def now(self) -> int:
-        """Microseconds since the epoch."""
+    """The time that workflows see."""
 
-    def sleep(self, seconds: float) -> None: ...
+    def now(self) -> int:
+        """Returns microseconds since the epoch."""
+
+    def sleep(self, seconds: float) -> None:
+        """Pauses the current call."""
 
 
 class Waiting(Protocol):
-    """Long polls."""
+    """Paces long polls."""
 
     def poll_attempts(self, task_list: str, max_pollers: int) -> Generator[None, None, None]:
         """Yields whenever a poll should look at its list, until its time is up."""
@@ -52,6 +55,8 @@ class Rederive(Struct, frozen=True, tag=True):
 
 
 class LambdaJob(Struct, frozen=True, tag=True):
+    """Run this Lambda task."""
+
     log_key: str
     run_id: str
     scheduled_id: int
@@ -76,6 +81,8 @@ class AnswerJob(Struct, frozen=True, tag=True):
 
 
 class DelayedJob(Struct, frozen=True, tag=True):
+    """A job that waits on the timer queue, because the job queue has no delays."""
+
     job: ListJob | AnswerJob
 
 
@@ -84,19 +91,20 @@ TimerMessage = Alarm | Redispatch | Rederive | DelayedJob
 
 
 class Queues(Protocol):
-    """Each delivers at least once."""
+    """The timer queue and the job queue. Each delivers at least once."""
 
     @property
-    def max_delay(self) -> int: ...
+    def max_delay(self) -> int:
+        """How far ahead `send_at` can reach, in microseconds."""
 
     def send_at(self, due: int, message: TimerMessage) -> None:
-        """To the `timers` function."""
+        """Delivers a message to the `timers` function at this time."""
 
     def send_job(self, job: Job) -> None:
-        """To the `runner` function."""
+        """Delivers a job to the `runner` function."""
 
     def abandoned_records(self, body: str) -> Iterable[dict[str, Any]] | None:
-        """If this message is Lambda's notice that it gave up on some stream records, those records."""
+        """Returns the stream records that Lambda gave up on, if this message is its notice of that."""
 
 
 class RoleRefused(Exception):
@@ -108,6 +116,8 @@ FUNCTION_ERROR = "UnhandledError"  # the function itself failed; other errors ar
 
 
 class Invocation(NamedTuple):
+    """What a function returned or, with `error`, the description of its failure."""
+
     payload: str
     error: str | None = None
 
@@ -117,33 +127,40 @@ Invoke = Callable[[str, str, int], Invocation | None]
 
 
 class Functions(Protocol):
+    """Invokes users' Lambda functions."""
+
     def acting_as(self, role_arn: str) -> AbstractContextManager[Invoke]:
-        """Raises RoleRefused."""
+        """Assumes a role, and yields a function that invokes as that role. Raises RoleRefused."""
 
 
 class Metrics(Protocol):
+    """Where SWF's CloudWatch metrics go."""
+
     def put(self, dimensions: Mapping[str, str], values: Mapping[str, float], at: int) -> None:
-        """Names that end in "Time" are in milliseconds; the rest are counts."""
+        """Records values at a time. Names that end in "Time" are in milliseconds; the rest are counts."""
 
 
 class EventBus(Protocol):
-    def put(self, domain_arn: str, details: Sequence[Mapping[str, object]]) -> None: ...
+    """Where SWF's EventBridge events go."""
+
+    def put(self, domain_arn: str, details: Sequence[Mapping[str, object]]) -> None:
+        """Publishes one event for each detail."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Quotas:
+    """The limits on what callers may create. The defaults are SWF's."""
+
     domains: int = 100
     types: int = 10_000  # of each kind, in one domain
     open_executions: int = 100_000  # in one domain
     pollers: int = 1_000  # on one task list
 
 
-def _always_free_slot() -> AbstractContextManager[bool]:
-    return nullcontext(True)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Platform:
+    """A host's settings, and every way in which the service reaches outside itself."""
+
     account: str
     region: str
     partition: str = "aws"
@@ -158,7 +175,7 @@ class Platform:
     authority: Authority | None  # None: anyone may do anything
     endpoint: str = ""  # where a bound function can reach the API
     # Held while a bound activity runs. Gives False when that would take the last runner from decision tasks.
-    activity_slot: Callable[[], AbstractContextManager[bool]] = _always_free_slot
+    activity_slot: Callable[[], AbstractContextManager[bool]] = lambda: nullcontext(True)
     shortcut: bool = False  # where the stream is slow, whoever schedules a task offers it too
     lanes: int = 1  # of each task list
     metrics: Metrics | None = None

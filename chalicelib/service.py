@@ -27,6 +27,7 @@ from chalicelib.platform import (
 )
 from chalicelib.protocol import Json, wire
 from chalicelib.protocol.faults import Fault, InternalFailure, UnknownResourceFault
+from chalicelib.protocol.validation import validate
 from chalicelib.scheduler.bound_answers import BoundAnswers
 from chalicelib.scheduler.bound_calls import BoundCalls
 from chalicelib.scheduler.bound_lists import BoundLists
@@ -47,6 +48,8 @@ _HANDLERS = HANDLERS | EXTENSION_HANDLERS
 
 
 class Service:
+    """The whole service on one platform. `app.py` calls its public methods."""
+
     def __init__(self, platform: Platform) -> None:
         self._platform = platform
         self._store = store = Store(platform)
@@ -62,6 +65,7 @@ class Service:
         self._bound_lists = BoundLists(store, platform, bound_calls, self._bound_answers, self._shortcut)
 
     def answer(self, event: Json) -> Json:
+        """Returns the response to an API Gateway event. Every error becomes a fault."""
         request = wire.HttpRequest.from_event(event)
         request_id = event["requestContext"]["requestId"]
         result: Json | Fault | None
@@ -75,6 +79,7 @@ class Service:
         return wire.response(request, request_id, result)
 
     def follow_stream(self, records: Iterable[Json]) -> Json:
+        """Dispatches a batch of stream records. Returns the one from which Lambda must repeat it, if any."""
         by_log: dict[str, list[Json]] = defaultdict(list)
         for record in records:
             by_log[record["dynamodb"]["Keys"]["pk"]["S"]].append(record["dynamodb"])
@@ -86,6 +91,7 @@ class Service:
         return _failures([])
 
     def receive(self, messages: Iterable[Json]) -> Json:
+        """Handles a batch of queue messages, and returns those that failed."""
         failed = []
         for message in messages:
             try:
@@ -96,18 +102,20 @@ class Service:
         return _failures(failed)
 
     def sweep(self) -> None:
+        """Does the work that is due each minute."""
         self._timers.sweep()
         self._reporter.report_backlogs()
 
     def _serve(self, request: wire.HttpRequest) -> Json | None:
+        """Authenticates, validates and authorizes a request, and runs its handler."""
         platform = self._platform
-        request.check_size()
+        wire.check_size(request.body)
         if offered := exchange.OPERATIONS.get(request.headers.get("x-amz-target", "")):
             return offered(request, platform)
         permissions = self._gate.admit(request) if self._gate else None
         operation = request.operation()
         region = platform.region if permissions else request.signing_region or platform.region
-        call = Call(operation, request.members(operation), region, self._store, platform, permissions)
+        call = Call(operation, validate(operation, request.json()), region, self._store, platform, permissions)
         if permissions:
             authorize(call, permissions)
         with self._shortcut.offering():
@@ -146,6 +154,7 @@ class Service:
                 self._platform.queues.send_job(message.job)
 
     def _dispatch_or_set_aside(self, work: Redispatch) -> bool:
+        """Dispatches log items, or else queues them for later. Returns False if both fail."""
         try:
             with self._shortcut.offering():
                 self._handle(work)

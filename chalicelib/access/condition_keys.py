@@ -37,6 +37,7 @@ _MEMBERS: dict[str, tuple[str, ...]] = {
 
 
 def of_action(action: str, request: Json, find_type: FindType) -> Keys:
+    """Returns the condition keys of a request for this action."""
     paths = _MEMBERS.get(action, ())
     if "taskList.name" in paths and "taskList" not in request:  # documented: the type's default stands in
         kind = "activity" if "activityType" in request else "workflow"
@@ -56,6 +57,7 @@ def of_action(action: str, request: Json, find_type: FindType) -> Keys:
 
 
 def of_decision(decision_type: DecisionType, given: Json, run: Run, find_type: FindType) -> Keys:
+    """Returns the condition keys of a decision, which IAM treats as an action."""
     if decision_type == "ContinueAsNewWorkflowExecution":
         workflow_type = continued_type(run, given)
         given = given | {"workflowType": workflow_type, "workflowTypeVersion": workflow_type["version"]}

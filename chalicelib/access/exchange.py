@@ -23,16 +23,18 @@ _STS_BODY = b"Action=GetCallerIdentity&Version=2011-06-15"
 _CALLER = re.compile(r"arn:[\w-]+:(?:iam::\d{12}:(user)/(?:.*/)?([^/]+)|sts::\d{12}:assumed-(role)/([^/]+)/[^/]+)")
 
 
-def _text(pattern: str) -> Any:
+def _matching(pattern: str) -> Any:
     return msgspec.Meta(pattern=rf"\A{pattern}\Z")
 
 
 class Proof(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
-    audience: Annotated[str, _text(r"[!-~]{1,300}")]
-    access_key_id: Annotated[str, _text(r"[A-Za-z0-9]{1,128}")]
-    date: Annotated[str, _text(r"[0-9]{8}T[0-9]{6}Z")]
-    signature: Annotated[str, _text(r"[0-9a-f]{64}")]
-    session_token: Annotated[str, _text(r"[!-~]{1,8192}")] | None = None
+    """The parts of a signed sts:GetCallerIdentity request that the caller sends."""
+
+    audience: Annotated[str, _matching(r"[!-~]{1,300}")]
+    access_key_id: Annotated[str, _matching(r"[A-Za-z0-9]{1,128}")]
+    date: Annotated[str, _matching(r"[0-9]{8}T[0-9]{6}Z")]
+    signature: Annotated[str, _matching(r"[0-9a-f]{64}")]
+    session_token: Annotated[str, _matching(r"[!-~]{1,8192}")] | None = None
 
 
 def _describe_deployment(request: HttpRequest, platform: Platform) -> dict[str, Any]:
@@ -40,6 +42,7 @@ def _describe_deployment(request: HttpRequest, platform: Platform) -> dict[str, 
 
 
 def _get_credentials(request: HttpRequest, platform: Platform) -> dict[str, Any]:
+    """Has STS check the caller's proof, and returns new keys."""
     authority = platform.authority
     if authority is None:  # any keys will do, and one profile should work with and without enforcement
         expiration = int(time.time()) + grants.LIFETIME_SECONDS
@@ -73,7 +76,10 @@ OPERATIONS = {"Swflet.DescribeDeployment": _describe_deployment, "Swflet.GetCred
 
 
 def admitted_principal(grant: grants.Grant, authority: Authority) -> Principal:
-    """STS leaves out a role's path, and a name can be deleted and taken again, so IAM is asked and ids compared."""
+    """Returns the grant's user or role, or raises if it is gone or not listed for this deployment.
+
+    STS leaves out a role's path, and a name can be deleted and taken again, so IAM is asked and ids compared.
+    """
     principal = authority.iam.principal(grant.kind, grant.name)
     if principal is None or principal.unique_id != grant.user_id.partition(":")[0]:
         raise AccessDeniedException(f"The IAM {grant.kind} behind {grant.caller_arn} no longer exists.")
@@ -90,6 +96,7 @@ def sts_host(region: str) -> str:
 
 
 def _sts_headers(proof: Proof, audience: str, region: str) -> dict[str, str]:
+    """Rebuilds the headers of the request that the caller signed."""
     headers = {
         "content-type": "application/x-www-form-urlencoded; charset=utf-8",
         "host": sts_host(region),
@@ -106,6 +113,7 @@ def _sts_headers(proof: Proof, audience: str, region: str) -> dict[str, str]:
 
 
 def _user_or_role(identity: Identity, account: str) -> tuple[str, str]:
+    """Returns "user" or "role" with its name, and refuses any other kind of identity."""
     if identity.account != account:
         raise AccessDeniedException(
             f"{identity.arn} belongs to another account than this deployment. Assume a role in its account first."

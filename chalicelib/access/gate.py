@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from chalicelib.access import grants
 from chalicelib.access.exchange import admitted_principal
 from chalicelib.access.permissions import Permissions
-from chalicelib.access.signatures import Signature
+from chalicelib.access.signatures import RequestSignature
 from chalicelib.authority import Authority, Context, Principal
 from chalicelib.engine.run import Domain
 from chalicelib.platform import SESSION_NAME, Platform
@@ -18,12 +18,15 @@ _ROLE_NAME = re.compile(r"/([\w+=,.@-]{1,64})\Z", re.ASCII)
 
 
 class Gate:
+    """Turns a signed request, or a binding's role, into `Permissions`."""
+
     def __init__(self, authority: Authority, platform: Platform, registry: Registry) -> None:
         self._authority, self._platform, self._registry = authority, platform, registry
 
     def admit(self, request: HttpRequest) -> Permissions:
+        """Verifies the request's keys and signature, and returns what its caller may do."""
         authority, now = self._authority, self._authority.wall_time()
-        signature = Signature.of(request)
+        signature = RequestSignature.of(request)
         signature.check_scope(self._platform.region, "swf", "x-amz-target")
         session_token = request.headers.get("x-amz-security-token", "")
         grant, secret_key = grants.redeem(signature.access_key_id, session_token, authority.keyring, now)
@@ -38,7 +41,10 @@ class Gate:
         return Permissions(authority.iam, principal.arn, grant.caller_arn, caller, connection, self._describe)
 
     def admit_bound_role(self, role_arn: str) -> Permissions:
-        """It need not be listed: a listed caller has passed it, and it gets no keys."""
+        """Returns what a binding's role may do.
+
+        The role need not be listed: a listed caller has passed it, and it gets no keys.
+        """
         iam = self._authority.iam
         name = _ROLE_NAME.search(role_arn)
         principal = iam.principal("role", name[1]) if name else None
@@ -61,7 +67,7 @@ class Gate:
         )
 
     def _describe(self, domain: Domain) -> tuple[str, Context]:
-        """The nameless domain stands for every one, and has no tags."""
+        """Returns a domain's ARN and its condition keys. The nameless domain stands for every one, and has no tags."""
         tagged = self._registry.recent_tags(domain) if domain.name else {}
         tags = [(f"aws:ResourceTag/{key}", tag.get("value", "")) for key, tag in tagged.items()]
         arn = self._platform.domain_arn(domain.region, domain.name or "*")

@@ -1,5 +1,7 @@
-"""The service's own short-lived keys. Nothing is stored: the session token is the signed grant, and the secret key
-is derived from that token."""
+"""Issues and checks the service's own short-lived keys.
+
+Nothing is stored: the session token is the signed grant, and the secret key is derived from that token.
+"""
 
 import hmac
 from base64 import b32encode, b64encode
@@ -15,6 +17,8 @@ LIFETIME_SECONDS = 3_600
 
 
 class Grant(Struct, array_like=True, frozen=True, tag="grant"):
+    """Whom a set of keys was issued to, and when."""
+
     access_key_id: str
     kind: str  # "user" or "role"
     name: str
@@ -28,19 +32,19 @@ class Grant(Struct, array_like=True, frozen=True, tag="grant"):
 
 
 def new_access_key_id(entropy: bytes) -> str:
-    """Unlike any that AWS issues, so that nobody takes one for the other."""
+    """Returns an id unlike any that AWS issues, so that nobody takes one for the other."""
     return "SWFL" + b32encode(entropy).decode()
 
 
 def issue(grant: Grant, keyring: Keyring) -> tuple[str, str]:
-    """The secret key and the session token."""
+    """Returns the secret key and the session token for a grant."""
     secret = keyring.secrets(refresh=True)[0]
     session_token = tokens.issue(grant, secret)
     return _secret_key(secret, session_token), session_token
 
 
 def redeem(access_key_id: str, session_token: str, keyring: Keyring, now: float) -> tuple[Grant, str]:
-    """The grant and its secret key."""
+    """Returns a session token's grant and secret key, or raises if it is not ours or has expired."""
     try:
         grant = _parse(session_token).content
     except ValidationException:

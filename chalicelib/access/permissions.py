@@ -13,6 +13,8 @@ _ROLE_ARN = re.compile(r"arn:[\w-]+:iam::[0-9]{12}:role/[!-~]+")
 
 
 class Permissions:
+    """Asks IAM about one caller's actions. `caller` and `connection` are the condition keys that describe it."""
+
     def __init__(
         self,
         iam: Iam,
@@ -27,31 +29,37 @@ class Permissions:
         self._caller, self._connection, self._describe = caller, connection, describe
 
     def require(self, operation: str, domain: Domain, keys: Keys) -> None:
+        """Raises AccessDeniedException unless the caller may make this call."""
         arn, resource = self._describe(domain)
         if refusal := self._refusal(f"swf:{operation}", arn, (*self._connection, *resource, *keys.items())):
             raise AccessDeniedException(refusal)
 
     def require_role(self, role_arn: str, domain: Domain) -> None:
-        if refusal := self._role_refusal(role_arn, domain, self._connection):
+        """Raises OperationNotPermittedFault unless the caller may pass this role."""
+        if refusal := self._role_refusal(role_arn, domain):
             raise OperationNotPermittedFault(refusal)
 
     def allows_decision(self, decision_type: DecisionType, domain: Domain, keys: Keys, role_arn: str | None) -> bool:
-        """Documented: pseudo-actions have no keys that describe the connection."""
+        """Whether the caller may make this decision, and pass any role that it names.
+
+        Documented: pseudo-actions have no keys that describe the connection.
+        """
         arn, resource = self._describe(domain)
         if self._refusal(f"swf:{decision_type}", arn, (*resource, *keys.items())):
             return False
-        return role_arn is None or not self._role_refusal(role_arn, domain, self._connection)
+        return role_arn is None or not self._role_refusal(role_arn, domain)
 
-    def _role_refusal(self, role_arn: str, domain: Domain, connection: Context) -> str | None:
+    def _role_refusal(self, role_arn: str, domain: Domain) -> str | None:
         if not _ROLE_ARN.fullmatch(role_arn):
             return f"{role_arn} cannot be passed: it is not the ARN of an IAM role"
         passing = (
             ("iam:PassedToService", "swf.amazonaws.com"),
             ("iam:AssociatedResourceArn", self._describe(domain)[0]),
         )
-        return self._refusal("iam:PassRole", role_arn, (*connection, *passing))
+        return self._refusal("iam:PassRole", role_arn, (*self._connection, *passing))
 
     def _refusal(self, action: str, resource: str, context: Context) -> str | None:
+        """Returns AWS's wording of the denial, or None if IAM allows the action."""
         decision = self._iam.decision(self._principal_arn, action, resource, (*self._caller, *context))
         if decision == "allowed":
             return None

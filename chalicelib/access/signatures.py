@@ -24,7 +24,9 @@ _AUTHORIZATION = re.compile(
 )
 
 
-class Signature(NamedTuple):
+class RequestSignature(NamedTuple):
+    """The parts of a request's Authorization header."""
+
     access_key_id: str
     day: str
     region: str
@@ -45,6 +47,7 @@ class Signature(NamedTuple):
         return cls(*match.groups())
 
     def check_scope(self, region: str, service: str, *must_sign: str) -> None:
+        """Raises unless it was made for this region and service, and covers the host and these headers."""
         if self.region != region:
             raise InvalidSignatureException(f"Credential should be scoped to a valid region: '{region}'.")
         if self.service != service:
@@ -55,6 +58,7 @@ class Signature(NamedTuple):
                 raise IncompleteSignatureException(f"'{name}' must be a 'SignedHeader' in the AWS Authorization.")
 
     def verify(self, request: HttpRequest, secret_key: str, now: float) -> None:
+        """Raises unless this secret key signed the request, recently."""
         signed_at = request.headers.get("x-amz-date", "")
         check_time(signed_at, now)
         if signed_at[:8] != self.day:
@@ -87,6 +91,7 @@ def _signer(secret_key: str, scope: str) -> hmac.HMAC:
 
 
 def check_time(signed_at: str, now: float) -> None:
+    """Raises unless an X-Amz-Date is within five minutes of now."""
     try:
         age = now - datetime.fromisoformat(signed_at if _TIME.fullmatch(signed_at) else "").timestamp()
     except ValueError:

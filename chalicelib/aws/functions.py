@@ -42,6 +42,8 @@ Credentials = dict[str, str]
 
 
 class LambdaFunctions:
+    """The platform's `Functions`, on STS and Lambda."""
+
     def __init__(self, sts: Callable[[], Any], new_lambda_client: Callable[..., Any], clock: Clock) -> None:
         self._sts, self._new_lambda_client, self._clock = sts, new_lambda_client, clock
         self._sessions: TTLCache[str, Credentials] = TTLCache(100, _SESSION_KEPT_FOR, clock.now)
@@ -67,6 +69,7 @@ class LambdaFunctions:
         return credentials
 
     def _invoke(self, credentials: Credentials, name: str, payload: str, seconds: int) -> Invocation | None:
+        """Calls a function, and tries again only if it surely did not run. Returns None if the time ran out."""
         if _OWN_FUNCTION.fullmatch(name):
             return Invocation("swflet's own functions cannot be run as Lambda tasks.", "AccessDeniedException")
         settings = credentials["AccessKeyId"], seconds

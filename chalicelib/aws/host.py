@@ -30,6 +30,8 @@ _MAX_CALL_SECONDS = 900
 
 
 class SystemClock:
+    """The platform's `Clock`, in real time."""
+
     def now(self) -> int:
         return time.time_ns() // 1000
 
@@ -38,7 +40,7 @@ class SystemClock:
 
 
 class _SharedSessionConnection(Connection):
-    """A second botocore session would load the endpoint data again."""
+    """A PynamoDB connection on our botocore session. A second session would load the endpoint data again."""
 
     def __init__(self, session: Session, region: str) -> None:
         super().__init__(region, connect_timeout_seconds=_CONNECT_SECONDS, read_timeout_seconds=_READ_SECONDS)
@@ -50,6 +52,8 @@ class _SharedSessionConnection(Connection):
 
 
 def platform(environment: Mapping[str, str], session: Session, clock: Clock) -> Platform:
+    """Returns the platform that the function's SWFLET_ variables describe."""
+
     def setting(name: str) -> str:
         return environment[f"SWFLET_{name}"]
 
@@ -99,7 +103,7 @@ def platform(environment: Mapping[str, str], session: Session, clock: Clock) -> 
 
 
 def _post(client: Callable[[], Any], headers: Mapping[str, str], body: bytes) -> tuple[int, bytes]:
-    """To the client's endpoint, with someone else's signature. This session neither retries nor follows redirects."""
+    """Posts a request that someone else signed to the client's endpoint, with no retry and no redirect."""
     request = AWSRequest("POST", client().meta.endpoint_url, headers=headers, data=body)
     reply = _http().send(request.prepare())
     return reply.status_code, reply.content

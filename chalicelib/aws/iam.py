@@ -32,12 +32,15 @@ _KEY_TYPES = {
 
 
 class AwsIam:
+    """The authority's `Iam`, on STS and IAM's policy simulator."""
+
     def __init__(self, client: Callable[[], Any], post_to_sts: PostToSts, wall_time: Callable[[], float]) -> None:
         self._client, self._post_to_sts, self._wall_time = client, post_to_sts, wall_time
         self._principals: TTLCache[tuple[str, str], Principal] = TTLCache(1_000, _CACHE_SECONDS, wall_time)
         self._decisions: TTLCache[str, str] = TTLCache(5_000, _CACHE_SECONDS, wall_time)
 
     def forget(self) -> None:
+        """Drops the cached answers."""
         self._principals.clear()
         self._decisions.clear()
 
@@ -91,7 +94,7 @@ class AwsIam:
 
 
 def _decision(result: dict[str, Any]) -> str:
-    """Allowed only if every part of the answer says so."""
+    """Returns the verdict in a simulation's result. It is "allowed" only if every part of the result says so."""
     decisions = {
         result["EvalDecision"],
         *(r["EvalResourceDecision"] for r in result.get("ResourceSpecificResults", ())),

@@ -16,6 +16,8 @@ _HANDOVER_SECONDS = 10  # a new secret signs nothing until every instance is fre
 
 
 class SecretsManagerKeyring:
+    """The authority's `Keyring`, cached for a few minutes."""
+
     def __init__(self, client: Callable[[], Any], secret_id: str, wall_time: Callable[[], float]) -> None:
         self._client, self._secret_id, self._wall_time = client, secret_id, wall_time
         self._secrets: list[bytes] = []

@@ -11,6 +11,8 @@ _FIELDS = ("request_id", "message_id", "log_key")
 
 
 class JsonFormatter(logging.Formatter):
+    """Formats a record as one line of JSON."""
+
     def format(self, record: logging.LogRecord) -> str:
         entry = {"level": record.levelname, "logger": record.name, "message": record.getMessage()}
         entry |= {name: value for name, value in vars(record).items() if name in _FIELDS}
@@ -24,6 +26,7 @@ class JsonFormatter(logging.Formatter):
 
 
 def install() -> None:
+    """Sends warnings and errors to standard output, as JSON."""
     handler = logging.StreamHandler(sys.stdout)
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

@@ -16,13 +16,18 @@ _PAUSE_PER_SECOND_WAITED = 1 / 6
 
 
 class Parking:
+    """The platform's `Waiting` on Lambda: a poll reads its list again and again, while it holds one of `slots`."""
+
     def __init__(self, table: Table, clock: Clock, entropy: Callable[[int], bytes], slots: int) -> None:
         self._clock, self._slots = clock, slots
         self._leases = Leases(table, clock, entropy, "parking", _LEASE_SECONDS)
         self._crowded_until = 0
 
     def poll_attempts(self, task_list: str, max_pollers: int) -> Generator[None, None, None]:
-        """A slot costs two writes, and a busy list's next task comes soon. So a poll first waits a moment without."""
+        """Yields whenever the poll should read its list, and raises ThrottlingException if no slot is free.
+
+        A slot costs two writes, and a busy list's next task comes soon. So a poll first waits a moment without.
+        """
         began = self._clock.now()
         yield
         if self._slots and began >= self._crowded_until:
@@ -34,7 +39,7 @@ class Parking:
             yield from self._attempts_until(began, POLL_SECONDS)
 
     def announce(self, task_list: str) -> None:
-        """One Lambda call cannot wake another."""
+        """Does nothing, because one Lambda call cannot wake another."""
 
     def _attempts_until(self, began: int, seconds: float) -> Generator[None, None, None]:
         while True:

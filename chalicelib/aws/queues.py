@@ -18,6 +18,8 @@ _MAX_STREAM_PAGES = 100
 
 
 class SqsQueues:
+    """The platform's `Queues`, on SQS."""
+
     max_delay = _MAX_DELAY_SECONDS * SECOND
 
     def __init__(
@@ -38,7 +40,10 @@ class SqsQueues:
         return self._reread(batch) if batch else None
 
     def _reread(self, batch: Json) -> Iterator[Json]:
-        """The notice gives only a range of one shard, which also holds the records that the filter left out."""
+        """Yields the log items' stream records that Lambda gave up on.
+
+        The notice gives only a range of one shard, which also holds the records that the filter left out.
+        """
         streams, last = self._streams(), int(batch["endSequenceNumber"])
         iterator = streams.get_shard_iterator(
             StreamArn=batch["streamArn"],

@@ -11,6 +11,8 @@ _MAX_ENTRIES, _MAX_REQUEST_BYTES = 10, 200_000
 
 
 class EmbeddedMetrics:
+    """The platform's `Metrics`, as log lines from which CloudWatch extracts them."""
+
     def __init__(self, stage: str) -> None:
         self._namespace = f"swflet/{stage}"  # those that begin with AWS/ are reserved
 
@@ -25,12 +27,17 @@ class EmbeddedMetrics:
 
 
 def _dimension_value(text: str) -> str:
-    """Documented for SWF: what CloudWatch would refuse becomes "?", and a digest keeps such names apart."""
+    """Returns a name in a form that CloudWatch accepts.
+
+    Documented for SWF: what CloudWatch would refuse becomes "?", and a digest keeps such names apart.
+    """
     plain = "".join(character if " " <= character <= "~" else "?" for character in text)
     return text if plain == text and text.strip() else f"{plain}_{sha256(text.encode()).hexdigest()[:16]}"
 
 
 class EventBridge:
+    """The platform's `EventBus`, on EventBridge."""
+
     def __init__(self, client: Callable[[], Any], stage: str) -> None:
         self._client, self._source = client, f"swflet.{stage}"  # those that begin with aws. are reserved
 

@@ -46,11 +46,15 @@ class Step(NamedTuple):
 
 
 def pick(source: Mapping[str, object], *members: AttributeName) -> Any:
+    """Returns those of the members that `source` has."""
     return {member: source[member] for member in members if member in source}
 
 
 class Change:
-    """Has one step, or two when a run continues as new."""
+    """Gathers the events that one write adds to a workflow id's log, and folds each into a copy of the latest run.
+
+    It has one step, or two when a run continues as new.
+    """
 
     def __init__(self, latest: Run | None, now: int) -> None:
         self.latest = latest and latest.copy()
@@ -66,12 +70,13 @@ class Change:
         return self.latest
 
     def open_run(self, run_id: str | None = None) -> Run | None:
-        """The open run, provided that it has this id when one is given."""
+        """Returns the open run, provided that it has this id when one is given."""
         run = self.latest
         return run if run and run.is_open and run_id in (None, run.run_id) else None
 
     @property
     def has_unhandled_events(self) -> bool:
+        """Whether something has happened that the decider has not seen."""
         return self._owes_decision or self.run.waiting_decision is not None
 
     def _record(self, event_type: EventType, /, **attributes: Any) -> int:
@@ -89,7 +94,10 @@ class Change:
 
     @contextmanager
     def batch(self) -> Iterator[None]:
-        """Recorded: the events of a decision task are consecutive, and one new task follows them all."""
+        """Holds back the next decision task until the block ends.
+
+        Recorded: the events of a decision task are consecutive, and one new task follows them all.
+        """
         self._in_batch = True
         yield
         self._in_batch = False

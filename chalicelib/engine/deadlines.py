@@ -21,17 +21,20 @@ Beats = Mapping[int, Beat]
 
 
 class Deadline(NamedTuple):
+    """The time at which a timer fires or a timeout ends."""
+
     due: int
     subject: Task | str | None  # a task, a timer's id, or the run itself
     timeout_type: ActivityTaskTimeoutType = "START_TO_CLOSE"
 
 
 def earliest(run: Run, beats: Beats, changes: Container[int] | None = None) -> int | None:
-    """The first of the run's deadlines, or of those that the given changes set."""
+    """Returns the first of the run's deadlines, or of those that the given changes set."""
     return min((deadline.due for deadline in _deadlines(run, beats, changes)), default=None)
 
 
 def silent_activities(run: Run, beats: Beats, now: int) -> list[Task]:
+    """Returns the activities whose heartbeat timeout has passed."""
     return [
         subject
         for due, subject, timeout_type in _deadlines(run, beats)
@@ -40,7 +43,7 @@ def silent_activities(run: Run, beats: Beats, now: int) -> list[Task]:
 
 
 def fire(change: Change, beats: Beats) -> None:
-    """Records all that is due, in order. Silent activities must be past taking another heartbeat."""
+    """Records all that is due, in order. The caller must first seal the heartbeats of the silent activities."""
     run = change.run
     overdue = [deadline for deadline in _deadlines(run, beats) if deadline.due <= change.now]
     for _, subject, timeout_type in sorted(overdue, key=attrgetter("due")):
@@ -85,6 +88,7 @@ def _deadlines(run: Run, beats: Beats, changes: Container[int] | None = None) ->
 
 
 def _first_timeout(task: Task, beats: Beats) -> Deadline | None:
+    """Returns whichever of the task's running timeouts ends first."""
     if task.started_id:
         beat = beats.get(task.scheduled_id)
         running: list[tuple[int, int | None, ActivityTaskTimeoutType]] = [

@@ -21,6 +21,8 @@ MAX_OPEN = 1_000  # of each: activities, timers, children, Lambda tasks
 
 
 class RegisteredType(NamedTuple):
+    """What a decision needs to know of a workflow or activity type."""
+
     defaults: Json
     deprecated: bool
 
@@ -28,21 +30,28 @@ class RegisteredType(NamedTuple):
 class DecisionContext(Protocol):
     """What decisions depend on outside their own run."""
 
-    def permits(self, decision_type: DecisionType, given: Json) -> bool: ...
+    def permits(self, decision_type: DecisionType, given: Json) -> bool:
+        """Whether IAM lets the caller make this decision."""
 
-    def find_type(self, kind: str, reference: Json) -> RegisteredType | None: ...
+    def find_type(self, kind: str, reference: Json) -> RegisteredType | None:
+        """Returns the "workflow" or "activity" type that `reference` names, if it is registered."""
 
-    def has_room_for_execution(self) -> bool: ...
+    def has_room_for_execution(self) -> bool:
+        """Whether the domain's quota allows one more open execution."""
 
-    def entropy(self) -> bytes: ...
+    def entropy(self) -> bytes:
+        """Returns the random bytes for a new run's id and secret."""
 
 
 class Refused(Exception):
+    """Raised by a handler to record its decision as failed, with this cause."""
+
     def __init__(self, cause: DecisionFailedCause) -> None:
         self.cause = cause
 
 
 def complete_decision_task(change: Change, scheduled_id: int, request: Json, context: DecisionContext) -> None:
+    """Records the end of the started decision task, and applies its decisions in order."""
     run, decisions = change.run, request.get("decisions", [])
     if not run.started_decision or run.started_decision.scheduled_id != scheduled_id:
         raise UnknownResourceFault.decision_task(scheduled_id)
@@ -78,12 +87,14 @@ def record_failure(
     cause: DecisionFailedCause,
     initiated_id: int = 0,
 ) -> None:
+    """Records a decision's `...Failed` event."""
     known = {**given, "initiatedEventId": initiated_id, "cause": cause}
     members = DECISIONS[decision_type].failure_members
     change.record(FAILURE_EVENTS[decision_type], **pick(known, "decisionTaskCompletedEventId", *members, "cause"))
 
 
 def _resolve(kind: str, given: Any, context: DecisionContext) -> Any:
+    """Returns a decision's attributes with its type's defaults filled in, or raises `Refused`."""
     registered = context.find_type(kind, given[f"{kind}Type"])
     if registered is None:
         raise Refused("ACTIVITY_TYPE_DOES_NOT_EXIST" if kind == "activity" else "WORKFLOW_TYPE_DOES_NOT_EXIST")
@@ -159,6 +170,7 @@ def _schedule_lambda(
 
 
 def continued_type(run: Run, given: Json) -> Json:
+    """Returns the workflow type that a ContinueAsNewWorkflowExecution decision asks for."""
     current = run.settings["workflowType"]
     return {"name": current["name"], "version": given.get("workflowTypeVersion", current["version"])}
 
@@ -171,6 +183,8 @@ def _continue_as_new(change: Change, given: Json, context: DecisionContext) -> N
 
 
 class Rule(NamedTuple):
+    """How one type of decision is applied."""
+
     handler: Callable[[Change, Any, DecisionContext], None]
     failure_members: tuple[AttributeName, ...] = ()  # those of its attributes that its `...Failed` event repeats
     closes: bool = False  # whether it closes the run

@@ -8,6 +8,8 @@ from chalicelib.protocol.shapes import AttributeName, DecisionFailedCause
 
 
 class Setting(NamedTuple):
+    """A member of a request, and the member of a type's registration that is its default."""
+
     member: AttributeName
     default: str
     cause_if_undefined: DecisionFailedCause | None = None  # None: the member is optional
@@ -44,10 +46,12 @@ SETTINGS = {"workflow": WORKFLOW_SETTINGS, "activity": ACTIVITY_SETTINGS}
 
 
 def with_defaults(kind: str, given: Mapping[str, object], defaults: Json) -> Json:
+    """Returns the given members, with the type's defaults for those that are missing."""
     return {
         setting.member: defaults[setting.default] for setting in SETTINGS[kind] if setting.default in defaults
     } | dict(given)
 
 
 def first_undefined(kind: str, resolved: Json) -> Setting | None:
+    """Returns the first required setting that has neither a value nor a default."""
     return next((s for s in SETTINGS[kind] if s.cause_if_undefined and s.member not in resolved), None)

@@ -57,13 +57,16 @@ _MessageAnswered = (
 
 
 def begin_change(run: Run, at: int) -> None:
+    """Notes that the run's next events belong to a new change, made at this time."""
     run.changed, run.updated_at = run.last_event_id + 1, at
 
 
 def fold(run: Run, event_type: EventType, attributes: Any) -> None:
+    """Applies the run's next event to it, in place."""
     run.last_event_id += 1
     if status := CLOSE_STATUSES.get(event_type):
-        _close(run, status)
+        # Recorded: open tasks stay counted after the close, while cancelRequested goes back to false.
+        run.close_status, run.cancel_requested, run.listing_changed = status, False, run.changed
     if handler := _HANDLERS.get(event_type):
         handler(run, attributes)
 
@@ -90,6 +93,7 @@ def _started(run: Run, task: Task) -> Task:
 
 
 def _withdraw(run: Run, task: Task) -> None:
+    """Notes that a task ended unclaimed, so that the scheduler takes it off its list."""
     run.withdrawn = (*run.withdrawn[1 - MAX_WITHDRAWN :], replace(task, changed=run.changed))
 
 
@@ -102,11 +106,6 @@ def _run_started(run: Run, event: shapes.WorkflowExecutionStartedEventAttributes
 
 def _cancel_requested(run: Run, event: shapes.WorkflowExecutionCancelRequestedEventAttributes) -> None:
     run.cancel_requested, run.listing_changed = True, run.changed
-
-
-def _close(run: Run, status: CloseStatus) -> None:
-    # Recorded: open tasks stay counted after the close, while cancelRequested goes back to false.
-    run.close_status, run.cancel_requested, run.listing_changed = status, False, run.changed
 
 
 def _run_stopped(

@@ -19,12 +19,14 @@ _STARTED_MEMBERS: tuple[AttributeName, ...] = (
 
 
 def require_open(change: Change, workflow_id: str, run_id: str | None) -> Run:
+    """Returns the open run, or raises UnknownResourceFault."""
     if run := change.open_run(run_id):
         return run
     raise UnknownResourceFault.execution(workflow_id, run_id)
 
 
 def start(change: Change, domain: Domain, retention_days: int, resolved: Json, entropy: bytes) -> Run:
+    """Starts a run, or raises if one is open. `resolved` is the request with the type's defaults filled in."""
     if running := change.open_run():
         raise WorkflowExecutionAlreadyStartedFault(running.execution)
     run_id, secret = new_identity(change.latest.ordinal + 1 if change.latest else 1, entropy)
@@ -32,6 +34,7 @@ def start(change: Change, domain: Domain, retention_days: int, resolved: Json, e
 
 
 def continue_as_new(change: Change, resolved: Json, entropy: bytes) -> None:
+    """Closes the run and starts its successor, in one change."""
     old = change.run
     run_id, secret = new_identity(old.ordinal + 1, entropy)
     change.record("WorkflowExecutionContinuedAsNew", **resolved, newExecutionRunId=run_id)

@@ -59,6 +59,8 @@ _CHILD_CLOSED_EVENTS: dict[Literal[CloseStatus, ""], _ChildClosed] = {
 
 
 class Message(NamedTuple):
+    """An `...Initiated` event, with the run that recorded it."""
+
     sender: Run
     initiated_id: int
     event: Event
@@ -70,6 +72,7 @@ class _Origin(TypedDict):
 
 
 def receive(change: Change, message: Message, entropy: bytes) -> str | None:
+    """Applies a message to its target's log. Returns the id of the run that took it, or None."""
     sender, initiated_id, event = message
     match event:
         case ("StartChildWorkflowExecutionInitiated", start) if not change.open_run():
@@ -87,6 +90,7 @@ def receive(change: Change, message: Message, entropy: bytes) -> str | None:
 
 
 def answer(change: Change, message: Message, outcome: str | None) -> None:
+    """Records a message's outcome in its sender's history, unless that is done or the sender has closed."""
     run = change.open_run(message.sender.run_id)
     if not run or message.initiated_id not in run.outbox:
         return
@@ -135,6 +139,7 @@ def apply_child_policy(change: Change, parent: Run, initiated_id: int) -> str | 
 
 
 def _link(parent: Run, initiated_id: int) -> Json:
+    """Returns the attributes with which a child's first event names its parent."""
     return {"parentWorkflowExecution": parent.execution, "parentInitiatedEventId": initiated_id}
 
 

@@ -35,6 +35,8 @@ _NOT_STARTED = cast(Settings, {})
 
 
 class Domain(NamedTuple):
+    """A domain's name, with the region that it is unique in."""
+
     region: str
     name: str
 
@@ -46,7 +48,7 @@ class TaskKind(StrEnum):
 
 
 class Task(Struct, frozen=True, array_like=True, gc=False):
-    """Timeouts are in seconds, and None when off."""
+    """An open decision, activity or Lambda task. Timeouts are in seconds, and None when off."""
 
     kind: TaskKind
     scheduled_id: int
@@ -65,19 +67,26 @@ class Task(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Timer(Struct, frozen=True, array_like=True, gc=False):
+    """An open timer."""
+
     started_id: int
     due: int
     changed: int
 
 
 class Child(Struct, frozen=True, array_like=True, gc=False):
+    """An open child workflow. `started_id` is 0 until its parent hears that it started."""
+
     workflow_id: str
     workflow_type: WorkflowType
     started_id: int = 0
 
 
 class Run(Struct, array_like=True, gc=False):
-    """A change is known by the id of its first event; `changed` members hold such ids."""
+    """What one run's events add up to.
+
+    A change is known by the id of its first event; `changed` members hold such ids.
+    """
 
     domain: Domain
     workflow_id: str
@@ -115,6 +124,7 @@ class Run(Struct, array_like=True, gc=False):
     policy_for_children: ChildPolicy = "ABANDON"
 
     def copy(self) -> "Run":
+        """Returns a copy that can be folded into without changing this one."""
         return structs.replace(
             self,
             activities=self.activities.copy(),
@@ -136,6 +146,7 @@ class Run(Struct, array_like=True, gc=False):
 
     @property
     def ordinal(self) -> int:
+        """The run's number among those of its workflow id, from 1."""
         return ordinal_of(self.run_id)
 
     @property
@@ -151,19 +162,20 @@ class Run(Struct, array_like=True, gc=False):
         return chain(decisions, self.activities.values(), self.lambdas.values())
 
     def is_claimable(self, task: Task) -> bool:
+        """Whether a poller may start this task now."""
         behind_another = task.kind is TaskKind.DECISION and self.started_decision is not None
         return not task.started_id and not behind_another
 
 
 def new_identity(ordinal: int, entropy: bytes) -> tuple[str, bytes]:
-    """A run id in SWF's form, and the run's secret. The id says where in its workflow id's log the run lies."""
+    """Returns a run id in SWF's form, and the run's secret. The id says where in its workflow id's log the run lies."""
     packed = entropy[:_RANDOM_BYTES] + ordinal.to_bytes(_ORDINAL_BYTES)
     return "22" + b64encode(packed).decode(), entropy[_RANDOM_BYTES:]
 
 
 @lru_cache(1_024)
 def ordinal_of(run_id: str) -> int:
-    """Runs count from 1, so text that is no run id gets 0."""
+    """Returns the ordinal in a run id. Runs count from 1, so text that is no run id gets 0."""
     try:
         return int.from_bytes(b64decode(run_id[2:])[_RANDOM_BYTES : _RANDOM_BYTES + _ORDINAL_BYTES])
     except ValueError:

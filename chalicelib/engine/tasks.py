@@ -27,6 +27,7 @@ def task_ids(task: Task) -> TaskIds:
 
 
 def claimable(run: Run, kind: TaskKind, scheduled_id: int) -> Task | None:
+    """Returns the task if it is waiting and may be started now."""
     if kind is TaskKind.DECISION:
         task = run.waiting_decision
     else:
@@ -44,6 +45,7 @@ def claim(change: Change, run_id: str, kind: TaskKind, scheduled_id: int, reques
 
 
 def started_activity(run: Run, scheduled_id: int) -> Task:
+    """Returns the running activity, or raises UnknownResourceFault."""
     task = run.activities.get(scheduled_id)
     if not task or not task.started_id:
         raise UnknownResourceFault.activity(scheduled_id)
@@ -51,6 +53,7 @@ def started_activity(run: Run, scheduled_id: int) -> Task:
 
 
 def close_activity(change: Change, task: Task, event_type: ActivityOutcome, request: Json) -> None:
+    """Records an activity's outcome, with the result, reason or details in the request."""
     told = pick(request, "result", "reason", "details")
     if event_type == "ActivityTaskCanceled" and task.cancel_requested_id:
         change.record(event_type, **told, latestCancelRequestedEventId=task.cancel_requested_id, **task_ids(task))
@@ -59,6 +62,7 @@ def close_activity(change: Change, task: Task, event_type: ActivityOutcome, requ
 
 
 def refuse_lambda(change: Change, run_id: str, scheduled_id: int, message: str) -> None:
+    """Records that a Lambda task's role could not be assumed, if the task is still waiting."""
     run = change.open_run(run_id)
     if run and claimable(run, TaskKind.LAMBDA, scheduled_id):
         change.record(
@@ -70,6 +74,7 @@ def refuse_lambda(change: Change, run_id: str, scheduled_id: int, message: str) 
 
 
 def close_lambda(change: Change, run_id: str, scheduled_id: int, event_type: LambdaOutcome, outcome: Json) -> None:
+    """Records a Lambda task's outcome, if the task is still open."""
     run = change.open_run(run_id)
     if run and (task := run.lambdas.get(scheduled_id)):
         change.record(event_type, **pick(outcome, "result", "reason", "details"), **task_ids(task))

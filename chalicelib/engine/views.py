@@ -8,10 +8,12 @@ from chalicelib.protocol.shapes import EventType, ExecutionStatus
 
 
 def timestamp(at: int) -> float:
+    """Returns a time in microseconds as epoch seconds, to the millisecond."""
     return at // 1000 / 1000
 
 
 def event_member(event_type: EventType) -> str:
+    """Returns the name of the member that holds this type of event's attributes."""
     return f"{event_type[0].lower()}{event_type[1:]}EventAttributes"
 
 
@@ -25,6 +27,7 @@ def history_event(event_id: int, at: int, event_type: EventType, attributes: obj
 
 
 def execution_info(run: Run) -> Json:
+    """Returns the run as listings show it."""
     status: ExecutionStatus = "OPEN" if run.is_open else "CLOSED"
     info: Json = pick(run.settings, "workflowType", "tagList") | {
         "execution": run.execution,
@@ -40,6 +43,7 @@ def execution_info(run: Run) -> Json:
 
 
 def execution_detail(run: Run) -> Json:
+    """Returns the run as DescribeWorkflowExecution shows it."""
     detail: Json = {
         "executionInfo": execution_info(run),
         "executionConfiguration": pick(run.settings, *(setting.member for setting in WORKFLOW_SETTINGS)),

@@ -14,6 +14,7 @@ def poll(call: Call) -> Json:
 
 
 def reply(call: Call, change: Change, token: TaskToken) -> Json:
+    """Returns a poll's reply for the activity that the change has just started."""
     run = change.run
     scheduled: Json = pick(
         call.store.history.attributes(run, token.scheduled_id), "activityId", "activityType", "input"

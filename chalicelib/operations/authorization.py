@@ -10,6 +10,7 @@ from chalicelib.operations.call import Call
 
 
 def authorize(call: Call, permissions: Permissions) -> None:
+    """Raises unless the caller may make this call, and pass any role that it names."""
     domain = _resource(call)
     keys = condition_keys.of_action(call.operation, call.request, partial(call.find_type, domain))
     permissions.require(call.operation, domain, keys)
@@ -18,6 +19,7 @@ def authorize(call: Call, permissions: Permissions) -> None:
 
 
 def _resource(call: Call) -> Domain:
+    """Returns the domain that the call acts on."""
     request = call.request
     if "taskToken" in request:
         return call.task[1].domain

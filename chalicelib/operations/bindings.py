@@ -14,7 +14,10 @@ _PAGING_MEMBERS = ("maximumPageSize", "reverseOrder", "startAtPreviousStartedEve
 
 
 def bind(call: Call) -> None:
-    """A deprecated domain can be bound too: its open runs still need workers."""
+    """Saves a binding for each kind of task, and queues a job for any backlog.
+
+    A deprecated domain can be bound too: its open runs still need workers.
+    """
     request, bindings, name = call.request, call.store.bindings, call.request["taskList"]["name"]
     domains.require(call, call.domain)
     paging = {member: request[member] for member in _PAGING_MEMBERS if member in request}
@@ -49,7 +52,10 @@ def list_bindings(call: Call) -> Json:
 
 
 def _kinds(call: Call) -> list[TaskKind]:
-    """As in SWF, a decision list and an activity list of one name are two lists."""
+    """Returns the kinds of task that the request is about.
+
+    As in SWF, a decision list and an activity list of one name are two lists.
+    """
     return [kind for kind in (TaskKind.DECISION, TaskKind.ACTIVITY) if call.request.get("taskKind", kind) == kind]
 
 

@@ -15,6 +15,8 @@ from chalicelib.store.models import TypeItem
 
 
 class TaskToken(Struct, array_like=True, frozen=True, tag="task"):
+    """The content of a task token: which task of which run."""
+
     log_key: str
     run_id: str
     scheduled_id: int
@@ -22,6 +24,8 @@ class TaskToken(Struct, array_like=True, frozen=True, tag="task"):
 
 @dataclass
 class Call:
+    """One validated request, with all that its handler may use. `permissions` is None without access control."""
+
     operation: str
     request: Json
     region: str
@@ -45,7 +49,10 @@ class Call:
         return token.verify(run.secret), run
 
     def find_type(self, domain: Domain, kind: str, reference: Json) -> TypeItem | None:
-        """Read once, however many decisions name it, so IAM and the handler also see the same defaults."""
+        """Returns a registered type.
+
+        It is read once, however many decisions name it, so IAM and the handler also see the same defaults.
+        """
         key = (kind, reference["name"], reference["version"])
         if key not in self._types:
             self._types[key] = self.store.registry.find_type(domain, kind, reference)

@@ -13,7 +13,7 @@ _COUNTS_PER_QUOTA = 100
 
 
 def has_room(call: Call, domain: Domain, item: DomainItem, starting: int = 0) -> bool:
-    """`starting` executions are on their way but not listed yet."""
+    """Whether the domain may open one more execution. `starting` executions are on their way but not listed yet."""
     quota, now = call.platform.quotas.open_executions, call.now()
     starts_per_count = max(1, quota // _COUNTS_PER_QUOTA)
     if item.found_full_at is None:

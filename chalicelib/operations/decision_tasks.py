@@ -19,6 +19,8 @@ from chalicelib.store.models import DomainItem
 
 
 class DecisionPage(HistoryPage, tag="decision"):
+    """The content of a page token in a decision task's history."""
+
     task: TaskToken
     task_list: str  # its key: IAM checks the list that a poll names, so later pages must name the same
     first_id: int
@@ -33,6 +35,7 @@ def poll(call: Call) -> Json:
 
 
 def first_page(call: Call, change: Change, token: TaskToken) -> Json:
+    """Returns a poll's reply for the decision task that the change has just started."""
     run, descending = change.run, call.request.get("reverseOrder", False)
     task_list = polling.named_task_list(call, TaskKind.DECISION)
     first_id = (call.request.get("startAtPreviousStartedEvent") and run.previous_started_id) or 1
@@ -68,7 +71,10 @@ def _later_page(call: Call, task_list: str) -> Json:
 
 
 def _page(call: Call, run: Run, page: DecisionPage, started_event: bytes | None = None) -> Json:
-    """Recorded: the history ends at the task's own started event, whatever has happened since."""
+    """Returns one page of a decision task.
+
+    Recorded: the history ends at the task's own started event, whatever has happened since.
+    """
     ids = range(page.next_id, page.first_id - 1, -1) if page.descending else range(page.next_id, page.started_id + 1)
     return {
         **polling.task_members(run, page.task, page.started_id),
@@ -79,6 +85,8 @@ def _page(call: Call, run: Run, page: DecisionPage, started_event: bytes | None 
 
 
 class _CallContext:
+    """The engine's `DecisionContext`, for one RespondDecisionTaskCompleted call."""
+
     def __init__(self, call: Call, run: Run) -> None:
         self._call, self._run, self._domain = call, run, run.domain
         self.children_starting = 0

@@ -81,12 +81,14 @@ def list_tags(call: Call) -> Json:
 
 
 def require(call: Call, domain: Domain) -> DomainItem:
+    """Returns the domain, deprecated or not, or raises UnknownResourceFault."""
     if item := call.store.registry.find_domain(domain):
         return item
     raise UnknownResourceFault.domain(domain.name)
 
 
 def require_registered(call: Call) -> DomainItem:
+    """Returns the request's domain, or raises if it is unknown or deprecated."""
     item = require(call, call.domain)
     if item.status != "REGISTERED":
         raise UnknownResourceFault.deprecated_domain(item.name)
@@ -94,6 +96,7 @@ def require_registered(call: Call) -> DomainItem:
 
 
 def of_resource_arn(call: Call) -> Domain:
+    """Returns the domain that the request's `resourceArn` names."""
     arn = call.request["resourceArn"]
     _, is_domain, name = arn.partition(":/domain/")
     if not (is_domain and name and arn.startswith("arn:")):

@@ -74,6 +74,7 @@ def _change_open_run(call: Call, rule: Callable[[Change], None]) -> None:
 
 
 def _retained_run(call: Call) -> Run:
+    """Returns the run that the request names, or raises if it is unknown or has expired."""
     workflow_id, run_id = call.request["execution"]["workflowId"], call.request["execution"]["runId"]
     run = call.store.log.run(log_key(call.domain, workflow_id), run_id)
     if run is None or run.has_expired(call.now()):

@@ -12,6 +12,8 @@ from chalicelib.protocol import Json, tokens
 
 
 class HistoryPage(Struct, array_like=True, tag="history"):
+    """The content of a page token in a history."""
+
     issued_at: int
     next_id: int
     descending: bool
@@ -21,13 +23,17 @@ Page = TypeVar("Page", bound=HistoryPage)
 
 
 def resume(call: Call, page_type: type[Page], run: Run) -> Page:
+    """Returns the content of the request's page token, once its signature and age are checked."""
     page = tokens.parse(call.request["nextPageToken"], page_type).verify(run.secret)
     check_age(call, page.issued_at)
     return page
 
 
 def history_page(call: Call, run: Run, page: HistoryPage, ids: range, newest: bytes | None = None) -> Json:
-    """`newest` is the event with the highest of these ids, when it is not stored yet."""
+    """Returns the first page of the events with these ids, and a token if more remain.
+
+    `newest` is the event with the highest of these ids, when it is not stored yet.
+    """
     size, stored = page_size(call), call.store.history.events
     wanted = ids[:size]
     if newest is None:

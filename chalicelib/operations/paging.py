@@ -21,6 +21,8 @@ _MAX_KEY_BYTES = 1_024
 
 
 class ListPage(Struct, array_like=True, tag="list"):
+    """The content of a page token in a listing."""
+
     issued_at: int
     next_key: str
 
@@ -30,7 +32,7 @@ def page_size(call: Call) -> int:
 
 
 def take_page(rows: Iterable[tuple[Cursor, bytes]], size: int) -> tuple[list[Raw], Cursor | None]:
-    """The page, and the cursor of the first row that it leaves out."""
+    """Returns the rows that fit in a page, and the cursor of the first row that it leaves out."""
     page: list[Raw] = []
     room = _MAX_PAGE_BYTES
     for cursor, row in rows:
@@ -42,6 +44,7 @@ def take_page(rows: Iterable[tuple[Cursor, bytes]], size: int) -> tuple[list[Raw
 
 
 def check_age(call: Call, issued_at: int) -> None:
+    """Raises if a page token is more than a day old."""
     if call.now() - issued_at > DAY:
         raise ValidationException("Specified token has exceeded its maximum lifetime")
 
@@ -49,7 +52,10 @@ def check_age(call: Call, issued_at: int) -> None:
 def list_page(
     call: Call, member: str, model: type[M], span: Span, show: Callable[[M], bytes], *, descending: bool
 ) -> Json:
-    """A token only narrows the span that the request itself selects, so it needs no secret, only that binding."""
+    """Returns one page of a span's items under `member`, each encoded by `show`.
+
+    A token only narrows the span that the request itself selects, so it needs no secret, only that binding.
+    """
     binding = digest(call.operation, span.partition, span.through.name, descending).encode()
     if text := call.request.get("nextPageToken"):
         token = tokens.parse(text, ListPage).verify(binding)
@@ -68,5 +74,6 @@ def list_page(
 
 
 def count(count_up_to: Callable[[int], int]) -> Json:
+    """Returns a Count operation's reply, which is truncated at MAX_COUNTED."""
     counted = count_up_to(MAX_COUNTED + 1)
     return {"count": min(counted, MAX_COUNTED), "truncated": counted > MAX_COUNTED}

@@ -25,6 +25,7 @@ Reply = Callable[[Call, Change, TaskToken], T]
 
 
 def poll(call: Call, kind: TaskKind, reply: Reply[Json]) -> Json | None:
+    """Waits for a task on the request's list and claims it. Returns None if the poll's time runs out."""
     task_list = named_task_list(call, kind)
     with closing(call.platform.waiting.poll_attempts(task_list, call.platform.quotas.pollers)) as attempts:
         for _ in attempts:
@@ -48,7 +49,10 @@ def take(call: Call, kind: TaskKind, entries: Iterable[TaskEntry], reply: Reply[
 
 
 def claim(call: Call, kind: TaskKind, entry: TaskEntry, reply: Reply[T]) -> T | None:
-    """The reply is built before the claim is stored, so that no failed read can lose a claimed task."""
+    """Starts the entry's task and returns the reply, or None if it is no longer to be had.
+
+    The reply is built before the claim is stored, so that no failed read can lose a claimed task.
+    """
 
     def decide(change: Change) -> T | None:
         if tasks.claim(change, entry.run_id, kind, entry.scheduled_id, call.request):
@@ -63,6 +67,7 @@ def count_pending(kind: TaskKind, call: Call) -> Json:
 
 
 def task_members(run: Run, token: TaskToken, started_id: int) -> Json:
+    """Returns the members that a decision task's and an activity task's replies share."""
     return {
         "taskToken": tokens.issue(token, run.secret),
         "startedEventId": started_id,
@@ -71,10 +76,12 @@ def task_members(run: Run, token: TaskToken, started_id: int) -> Json:
 
 
 def named_task_list(call: Call, kind: TaskKind) -> str:
+    """Returns the key of the task list that the request names."""
     return task_list_key(call.domain, kind, call.request["taskList"]["name"])
 
 
 def _was_just_claimed(call: Call, entry: TaskEntry) -> bool:
+    """Whether another poller started the entry's task a moment ago, as far as the cache shows."""
     run = call.store.log.last_seen(entry.log_key)
     if run is None or run.run_id != entry.run_id or not run.is_open:
         return False
@@ -83,7 +90,7 @@ def _was_just_claimed(call: Call, entry: TaskEntry) -> bool:
 
 
 def _drop(call: Call, entry: TaskEntry) -> bool:
-    """False if another poller has."""
+    """Takes an entry off its list. Returns False if another poller already has."""
     try:
         return call.store.task_lists.drop(entry)
     except Exception:  # the task must still reach its poller; the next poll drops the entry

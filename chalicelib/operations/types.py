@@ -34,6 +34,7 @@ def register(kind: str, call: Call) -> None:
 
 
 def require(kind: str, call: Call) -> TypeItem:
+    """Returns the type that the request names, or raises UnknownResourceFault."""
     if item := call.find_type(call.domain, kind, call.request[f"{kind}Type"]):
         return item
     raise _unknown(kind, call)

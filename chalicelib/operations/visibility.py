@@ -31,6 +31,7 @@ def count_executions(closed: bool, call: Call) -> Json:
 
 
 def _matching(call: Call, closed: bool) -> Span:
+    """Checks the request's filters, and returns the span of the listings that pass them."""
     request = call.request
     filters = [shape for member, shape in _EXCLUSIVE_FILTERS.items() if member in request]
     if len(filters) > 1:

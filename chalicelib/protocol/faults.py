@@ -9,7 +9,7 @@ _MAX_MESSAGE_LENGTH = 200_000
 
 
 class Fault(Exception):
-    """Goes to the caller as `{"__type": ..., "message": ...}`. The class's name is the type's."""
+    """An error that goes to the caller as `{"__type": ..., "message": ...}`. The class's name is the type's."""
 
     namespace: ClassVar[str] = "com.amazonaws.swf.base.model"
     status: ClassVar[int] = 400
@@ -26,6 +26,8 @@ def _descriptor(kind: str, name: str, version: str) -> str:
 
 
 class UnknownResourceFault(Fault):
+    """What the call names does not exist, or is no longer open."""
+
     @classmethod
     def domain(cls, name: str) -> Self:
         return cls(f"Unknown domain: {name}")
@@ -62,11 +64,11 @@ class UnknownResourceFault(Fault):
 
 
 class DomainAlreadyExistsFault(Fault):
-    """The message is the domain's name."""
+    """The domain is already registered. The message is the domain's name."""
 
 
 class DomainDeprecatedFault(Fault):
-    """The message is the domain's name."""
+    """The domain is already deprecated. The message is the domain's name."""
 
 
 class _TypeFault(Fault):
@@ -75,43 +77,53 @@ class _TypeFault(Fault):
 
 
 class TypeAlreadyExistsFault(_TypeFault):
-    pass
+    """The type is already registered."""
 
 
 class TypeDeprecatedFault(_TypeFault):
-    pass
+    """The type is deprecated."""
 
 
 class TypeNotDeprecatedFault(Fault):
+    """A type must be deprecated before it is deleted."""
+
     def __init__(self) -> None:
         super().__init__("The type is currently registered and cannot be deleted in its current state")
 
 
 class WorkflowExecutionAlreadyStartedFault(Fault):
+    """A run with this workflow id is open."""
+
     def __init__(self, execution: WorkflowExecution) -> None:
         super().__init__("", workflowExecution=execution)
 
 
 class DefaultUndefinedFault(Fault):
-    """The message is the member that has neither a value nor a default."""
+    """A required member has neither a value nor a default. The message is its name."""
 
 
 class TooManyTagsFault(Fault):
+    """The domain would have more tags than it may."""
+
     def __init__(self) -> None:
         super().__init__("Too many tags provided.")
 
 
 class LimitExceededFault(Fault):
+    """A quota has been reached."""
+
     @classmethod
     def pollers(cls) -> Self:
         return cls("Limit on maximum concurrent poll requests per task list reached")
 
     @classmethod
-    def quota(cls, what: str, most: int) -> Self:
-        return cls(f"Limit on maximum number of {what} reached: {most}")
+    def quota(cls, what: str, limit: int) -> Self:
+        return cls(f"Limit on maximum number of {what} reached: {limit}")
 
 
 class ValidationException(Fault):
+    """The request breaks a constraint of SWF's model."""
+
     namespace = "com.amazon.coral.validate"
 
     @classmethod
@@ -120,20 +132,22 @@ class ValidationException(Fault):
 
 
 class _FrameworkFault(Fault):
-    """Common to AWS's services, and not in SWF's model."""
+    """A fault that is common to AWS's services, and not in SWF's model."""
 
     namespace = "com.amazon.coral.service"
 
 
 class SerializationException(_FrameworkFault):
-    pass
+    """The body is not JSON, or a member has the wrong JSON type."""
 
 
 class UnknownOperationException(_FrameworkFault):
-    pass
+    """The request names no operation that the service has."""
 
 
 class ThrottlingException(Fault):
+    """The service is too busy for now, and SDKs try again."""
+
     namespace = "com.amazon.coral.availability"
 
     def __init__(self) -> None:
@@ -141,30 +155,32 @@ class ThrottlingException(Fault):
 
 
 class OperationNotPermittedFault(Fault):
-    pass
+    """The caller may not pass the role that the request names."""
 
 
 class AccessDeniedException(_FrameworkFault):
-    pass
+    """IAM denies the call, or the deployment does not admit the caller."""
 
 
 class MissingAuthenticationTokenException(_FrameworkFault):
-    pass
+    """The request is not signed."""
 
 
 class IncompleteSignatureException(_FrameworkFault):
-    pass
+    """The signature is malformed, or leaves out a header that it must cover."""
 
 
 class InvalidSignatureException(_FrameworkFault):
-    pass
+    """The signature is wrong, out of date, or made for another region or service."""
 
 
 class ExpiredTokenException(_FrameworkFault):
-    pass
+    """The caller's keys have expired."""
 
 
 class UnrecognizedClientException(_FrameworkFault):
+    """The caller's keys were not issued here, or STS refused its credentials."""
+
     @classmethod
     def foreign_keys(cls) -> Self:
         return cls(

@@ -10,15 +10,17 @@ _INTEGER = re.compile(r"[+-]?[0-9]{1,10}")
 
 
 class Format(NamedTuple):
+    """A test of a string, and the wording of the rule for a string that fails it."""
+
     accepts: Callable[[str], bool]
     rule: str
 
 
-def _integer(least: int, most: int, *, or_none: bool = False) -> Format:
+def _integer(minimum: int, maximum: int, *, or_none: bool = False) -> Format:
     def accepts(text: str) -> bool:
-        return least <= int(text) <= most if _INTEGER.fullmatch(text) else or_none and text == "NONE"
+        return minimum <= int(text) <= maximum if _INTEGER.fullmatch(text) else or_none and text == "NONE"
 
-    return Format(accepts, f"Member must be {'NONE or ' if or_none else ''}an integer from {least} to {most}")
+    return Format(accepts, f"Member must be {'NONE or ' if or_none else ''}an integer from {minimum} to {maximum}")
 
 
 _EXECUTION_TIMEOUT = _integer(0, YEAR_SECONDS)

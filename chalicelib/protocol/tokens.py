@@ -23,23 +23,28 @@ _CHECKSUM_BYTES = 4
 
 @dataclass(frozen=True, slots=True)
 class Token(Generic[Content]):
+    """A parsed token. Its content cannot be trusted until it is verified."""
+
     content: Content
     _packed: bytes
     _signature: bytes
 
     def verify(self, secret: bytes) -> Content:
+        """Returns the content, or raises unless this secret signed it."""
         if not hmac.compare_digest(self._signature, _sign(self._packed, secret)):
             raise ValidationException.invalid_token()
         return self.content
 
 
 def issue(content: msgspec.Struct, secret: bytes) -> str:
+    """Returns a token for the content, signed with the secret."""
     packed = msgspec.msgpack.encode(content)
     signed = packed + _sign(packed, secret)
     return b64encode(signed + _checksum(signed)).decode()
 
 
 def parse(text: str, content_type: type[Content]) -> Token[Content]:
+    """Reads a token without checking its signature. Raises if it is damaged or of another type."""
     try:
         raw = b64decode(text, validate=True)
         signed = raw[:-_CHECKSUM_BYTES]

@@ -29,6 +29,8 @@ _JSON_TYPES: dict[str, tuple[type, ...]] = {
 
 
 class Violations(list[str]):
+    """The constraints that a request breaks, in AWS's wording."""
+
     def add(self, value: object, path: str, rule: str) -> None:
         shown = "null" if value is None else f"'{value}'"
         self.append(f"Value {shown} at '{path}' failed to satisfy constraint: {rule}")
@@ -43,12 +45,14 @@ class Violations(list[str]):
 
 @cache
 def service_model() -> Json:
+    """Returns the SWF model that ships with botocore."""
     loader = Loader(extra_search_paths=[Loader.BUILTIN_DATA_PATH], include_default_search_paths=False)
     model: Json = loader.load_data("swf/2012-01-25/service-2")
     return model
 
 
 def validate(operation: str, request: object) -> Json:
+    """Returns a clean copy of the request, or raises a fault that lists what is wrong with it."""
     violations = Violations()
     modelled = extension.OPERATIONS.get(operation) or service_model()["operations"][operation]
     clean: Json = _compile(modelled["input"]["shape"])(request, "", violations)
@@ -57,11 +61,13 @@ def validate(operation: str, request: object) -> Json:
 
 
 def decision_member(decision_type: str) -> str:
+    """Returns the name of the member that holds this type of decision's attributes."""
     return f"{decision_type[0].lower()}{decision_type[1:]}DecisionAttributes"
 
 
 @cache
 def _compile(name: str, member_format: Format | None = None) -> Check:
+    """Returns the check for the shape of this name."""
     shape = extension.SHAPES.get(name) or service_model()["shapes"][name]
     kind = shape["type"]
     if kind == "structure":
@@ -106,7 +112,7 @@ def _structure(name: str, shape: Json) -> Check:
 
 
 def _decision(structure: Check) -> Check:
-    """The model cannot say that a decision needs the attributes of its own type."""
+    """Extends a decision's check: it needs the attributes of its own type, which the model cannot say."""
     shapes = service_model()["shapes"]
     needs_attributes = {
         decision_type: decision_member(decision_type)
@@ -125,7 +131,7 @@ def _decision(structure: Check) -> Check:
 
 
 def _list(shape: Json) -> Check:
-    member, most = _compile(shape["member"]["shape"]), shape.get("max")
+    member, maximum = _compile(shape["member"]["shape"]), shape.get("max")
 
     def check(value: list[Any], path: str, violations: Violations) -> list[Any]:
         clean = [
@@ -133,15 +139,15 @@ def _list(shape: Json) -> Check:
             for number, item in enumerate(value, 1)
             if item is not None
         ]
-        if most is not None and len(clean) > most:
-            violations.add(f"[{', '.join(clean)}]", path, f"Member must have length less than or equal to {most}")
+        if maximum is not None and len(clean) > maximum:
+            violations.add(f"[{', '.join(clean)}]", path, f"Member must have length less than or equal to {maximum}")
         return clean
 
     return check
 
 
 def _string(name: str, shape: Json, string_format: Format | None) -> Check:
-    least, most = shape.get("min", 0), shape.get("max")
+    minimum, maximum = shape.get("min", 0), shape.get("max")
     choices = ENUM_ORDERS.get(name) or shape.get("enum")
     # These shapes allow "", and it can only mean that no value was chosen.
     empty_is_absent = name.endswith("Optional") or name in ("PageToken", "TaskPriority")
@@ -149,10 +155,10 @@ def _string(name: str, shape: Json, string_format: Format | None) -> Check:
     def check(value: str, path: str, violations: Violations) -> str | None:
         if not value and empty_is_absent:
             return None
-        if len(value) < least:
-            violations.add(value, path, f"Member must have length greater than or equal to {least}")
-        elif most is not None and len(value) > most:
-            violations.add(value, path, f"Member must have length less than or equal to {most}")
+        if len(value) < minimum:
+            violations.add(value, path, f"Member must have length greater than or equal to {minimum}")
+        elif maximum is not None and len(value) > maximum:
+            violations.add(value, path, f"Member must have length less than or equal to {maximum}")
         elif choices and value not in choices:
             violations.add(value, path, f"Member must satisfy enum value set: [{', '.join(choices)}]")
         elif string_format and not string_format.accepts(value):
@@ -163,13 +169,13 @@ def _string(name: str, shape: Json, string_format: Format | None) -> Check:
 
 
 def _number(shape: Json) -> Check:
-    least, most = shape.get("min"), shape.get("max")
+    minimum, maximum = shape.get("min"), shape.get("max")
 
     def check(value: float, path: str, violations: Violations) -> float:
-        if least is not None and value < least:
-            violations.add(value, path, f"Member must have value greater than or equal to {least}")
-        elif most is not None and value > most:
-            violations.add(value, path, f"Member must have value less than or equal to {most}")
+        if minimum is not None and value < minimum:
+            violations.add(value, path, f"Member must have value greater than or equal to {minimum}")
+        elif maximum is not None and value > maximum:
+            violations.add(value, path, f"Member must have value less than or equal to {maximum}")
         return value
 
     return check

@@ -9,7 +9,7 @@ import msgspec
 
 from chalicelib.protocol import Json, extension
 from chalicelib.protocol.faults import Fault, SerializationException, UnknownOperationException, ValidationException
-from chalicelib.protocol.validation import service_model, validate
+from chalicelib.protocol.validation import service_model
 
 MAX_REQUEST_BYTES = 1024 * 1024
 TARGET_PREFIXES = ("SimpleWorkflowService.", "com.amazonaws.swf.service.model.SimpleWorkflowService.")
@@ -20,6 +20,8 @@ encode = msgspec.json.Encoder(order="sorted").encode
 
 @dataclass(frozen=True, slots=True)
 class HttpRequest:
+    """One request. The names of its headers are in lower case."""
+
     method: str
     path: str
     query: str
@@ -35,10 +37,12 @@ class HttpRequest:
 
     @property
     def signing_region(self) -> str | None:
+        """The region that the request says it was signed for. Nothing is verified."""
         match = _SIGNING_REGION.search(self.headers.get("authorization", ""))
         return match[1] if match else None
 
     def operation(self) -> str:
+        """Returns the operation that X-Amz-Target names, or raises UnknownOperationException."""
         target = self.headers.get("x-amz-target", "")
         service, _, operation = target.rpartition(".")
         known = service + "." in TARGET_PREFIXES and operation in service_model()["operations"]
@@ -47,17 +51,11 @@ class HttpRequest:
             raise UnknownOperationException(f"Expected a POST whose X-Amz-Target names an SWF operation: {target!r}")
         return operation
 
-    def check_size(self) -> None:
-        check_size(self.body)
-
     def json(self) -> Any:
         try:
             return msgspec.json.decode(self.body or b"{}")
         except (ValueError, RecursionError) as error:
             raise SerializationException(f"The request body is not valid JSON: {error}") from None
-
-    def members(self, operation: str) -> Json:
-        return validate(operation, self.json())
 
 
 def check_size(body: bytes) -> None:
@@ -66,6 +64,7 @@ def check_size(body: bytes) -> None:
 
 
 def response(request: HttpRequest, request_id: str, result: Json | Fault | None) -> Json:
+    """Returns Lambda's response for a result or a fault, in the request's dialect."""
     status, body = (result.status, result.body) if isinstance(result, Fault) else (200, result)
     older_dialect = request.headers.get("content-type", "").startswith("application/json")
     return {

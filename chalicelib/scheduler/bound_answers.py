@@ -29,10 +29,13 @@ class _Answer(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class BoundAnswers:
+    """Turns bound functions' answers into Respond calls."""
+
     def __init__(self, platform: Platform, calls: BoundCalls) -> None:
         self._platform, self._calls = platform, calls
 
-    def take(self, job: ListJob, role_arn: str, task_token: str, invocation: Invocation | None) -> None:
+    def accept(self, job: ListJob, role_arn: str, task_token: str, invocation: Invocation | None) -> None:
+        """Records a function's answer or its failure. `invocation` is None if it did not answer in time."""
         payload, error = invocation or _TIMED_OUT
         answer = None
         if error is None:
@@ -49,11 +52,17 @@ class BoundAnswers:
             retry_through_outage(self._platform.clock, lambda: self._record_or_delay(pending, (Exception,)))
 
     def retry(self, pending: AnswerJob) -> None:
-        """Any other failure is the queue's to repeat, and in the end to give up."""
+        """Tries again to record a delayed answer.
+
+        An outage delays it once more. Any other failure is the queue's to repeat, and in the end to give up.
+        """
         self._record_or_delay(pending, TRANSIENT)
 
     def _record_or_delay(self, pending: AnswerJob, outages: tuple[type[Exception], ...]) -> None:
-        """The function will not run again, so its answer waits on the queue for as long as IAM or the table is down."""
+        """Records the answer, or queues it for later on one of these errors.
+
+        The function will not run again, so its answer waits on the queue for as long as IAM or the table is down.
+        """
         try:
             self._record(pending)
         except outages:
@@ -72,6 +81,7 @@ class BoundAnswers:
 
 
 def _parse(payload: str, kind: TaskKind, task_token: str) -> _Answer | None:
+    """Returns a function's validated answer, or None if it gave none."""
     check_size(payload.encode())
     answer: _Answer | None = msgspec.json.decode(payload or "null", type=_Answer | None)
     if answer is None:

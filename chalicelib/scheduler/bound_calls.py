@@ -16,10 +16,13 @@ _MAX_CAUSE_LENGTH = 2_000
 
 
 class BoundCalls:
+    """Makes calls as a binding's role, and notes its problems."""
+
     def __init__(self, store: Store, platform: Platform, gate: Gate | None) -> None:
         self._store, self._platform, self._gate = store, platform, gate
 
     def authorized(self, job: ListJob, role_arn: str, operation: str, request: Json) -> Call:
+        """Returns a call made as the role, or raises if IAM denies it."""
         permissions = self._gate.admit_bound_role(role_arn) if self._gate else None
         call = Call(operation, request, job.domain.region, self._store, self._platform, permissions)
         if permissions:
@@ -27,7 +30,10 @@ class BoundCalls:
         return call
 
     def report(self, job: ListJob, trouble: str, cause: str) -> None:
-        """The cause may quote a payload, so it goes on the binding and not into the log."""
+        """Logs a problem with a bound function.
+
+        The cause may quote a payload, so it goes on the binding and not into the log.
+        """
 
         def note(binding: Binding) -> None:
             binding.problem = f"The function {trouble}: {cause[:_MAX_CAUSE_LENGTH]}"

@@ -23,7 +23,7 @@ from chalicelib.scheduler.bound_calls import BoundCalls
 from chalicelib.scheduler.offers import Offer
 from chalicelib.scheduler.shortcut import Shortcut
 from chalicelib.store import Store
-from chalicelib.store.bindings import list_of
+from chalicelib.store.bindings import list_key_of
 from chalicelib.store.models import Binding, TaskEntry
 
 logger = logging.getLogger(__name__)
@@ -44,6 +44,8 @@ class _NoSlot(Exception):
 
 
 class BoundLists:
+    """Handles the runner's `ListJob`s."""
+
     def __init__(
         self, store: Store, platform: Platform, calls: BoundCalls, answers: BoundAnswers, shortcut: Shortcut
     ) -> None:
@@ -53,7 +55,7 @@ class BoundLists:
     def serve(self, job: ListJob) -> None:
         """Runs at most one of the list's tasks, and then for a moment the tasks that follow from it."""
         # Read before the binding, so that no task which was scheduled after an unbinding is taken.
-        entries = list(islice(self._store.task_lists.entries(list_of(job)), _ENTRIES_TRIED))
+        entries = list(islice(self._store.task_lists.entries(list_key_of(job)), _ENTRIES_TRIED))
         binding = self._store.bindings.find(job.domain, job.task_list, job.kind) if entries else None
         if binding is None:
             return
@@ -75,7 +77,10 @@ class BoundLists:
             self._shortcut.offer(self._follow(scheduled, follow_until))
 
     def _follow(self, scheduled: list[Offer], until: int) -> list[Offer]:
-        """A lone task of an empty bound list needs no entry and no job. Returns the tasks that are left."""
+        """Runs the tasks that follow one from another until this time, and returns those that are left.
+
+        A lone task of an empty bound list needs no entry and no job.
+        """
         bindings, task_lists = self._store.bindings, self._store.task_lists
         try:
             while len(scheduled) == 1 and self._platform.clock.now() < until:
@@ -94,7 +99,7 @@ class BoundLists:
         return scheduled
 
     def _run(self, job: ListJob, binding: Binding, take: Callable[..., _Taken | None]) -> list[Offer]:
-        """Returns the tasks that the function's answer scheduled."""
+        """Claims a task with `take` and invokes the function. Returns the tasks that its answer scheduled."""
         operation, members = _POLLS[job.kind]
 
         def reply(call: Call, change: Change, token: TaskToken) -> _Taken:
@@ -133,14 +138,17 @@ class BoundLists:
         seconds = max(timeout or 0, 1) if times_out else MAX_INVOCATION_SECONDS
         invocation = invoke(binding.function, encode(event).decode(), seconds)
         if invocation or not times_out:  # otherwise the task's own timeout reports it
-            self._answers.take(job, binding.role, task["taskToken"], invocation)
+            self._answers.accept(job, binding.role, task["taskToken"], invocation)
 
     def _queue_next_job(self, job: ListJob) -> None:
-        if next(self._store.task_lists.entries(list_of(job)), None):
+        if next(self._store.task_lists.entries(list_key_of(job)), None):
             self._platform.queues.send_job(self._store.bindings.new_job(job.domain, job.task_list, job.kind))
 
     def _retry_later(self, job: ListJob, binding: Binding, delay: int) -> bool:
-        """One delayed job stands for a list's whole backlog. False if another is on its way already."""
+        """Queues a delayed job, which stands for the list's whole backlog.
+
+        Returns False if another is on its way already.
+        """
         now = self._platform.clock.now()
         if binding.retry_at > now + _CLOCK_MARGIN:
             return False

@@ -14,6 +14,8 @@ from chalicelib.store.keys import Position
 
 
 class Dispatcher:
+    """Does the work that follows from changes to a log."""
+
     def __init__(self, store: Store, platform: Platform, courier: Courier) -> None:
         self._store, self._platform, self._courier = store, platform, courier
         self._offers = Offers(store, platform, store.bindings.may_be_bound)
@@ -38,6 +40,7 @@ class Dispatcher:
                 self._derive(log_key, run, changes[ordinal])
 
     def rederive(self, log_key: str, run_id: str) -> None:
+        """Does all that a run's state calls for, whichever change caused it."""
         if run := self._store.log.run(log_key, run_id):
             self._derive(log_key, run, range(run.last_event_id + 1))
 
@@ -55,7 +58,7 @@ class Dispatcher:
             if task.changed in changes:
                 store.task_lists.withdraw(run, task)
         if run.listing_changed in changes:
-            store.visibility.file(run)
+            store.visibility.save(run)
         if (due := deadlines.earliest(run, {}, changes)) is not None:
             store.wakeups.no_later_than(Alarm(log_key, run.run_id, due))
         self._courier.deliver(log_key, run)
@@ -64,6 +67,6 @@ class Dispatcher:
         # Near the purge, a listing written here could land after its removal. The purge does what is left.
         if self._platform.clock.now() < purge_time(run) - PURGE_DELAY // 2:
             withdraw_tasks(self._store, run)
-            self._store.visibility.file(run)
+            self._store.visibility.save(run)
             self._courier.deliver(log_key, run)
         self._store.wakeups.set_for_purge(Alarm(log_key, run.run_id, purge_time(run)))

@@ -9,18 +9,22 @@ from chalicelib.store import Store
 
 
 class Offer(NamedTuple):
+    """A task that can be claimed, with its run."""
+
     log_key: str
     run: Run
     task: Task
 
 
 def offers_of(log_key: str, run: Run, changes: Container[int]) -> list[Offer]:
-    """The tasks that these changes made claimable, and that still are."""
+    """Returns the tasks that these changes made claimable, and that still are."""
     tasks = run.tasks() if run.is_open else ()
     return [Offer(log_key, run, task) for task in tasks if task.changed in changes and run.is_claimable(task)]
 
 
 class Offers:
+    """Makes tasks available to pollers and to the runner."""
+
     def __init__(self, store: Store, platform: Platform, is_bound: Callable[[Domain, str, TaskKind], object]) -> None:
         self._store, self._platform, self._is_bound = store, platform, is_bound
 

@@ -59,10 +59,13 @@ _DECISION_OUTCOMES: dict[EventType, str] = {
 
 
 class Reporter:
+    """Publishes metrics and events, if the platform has somewhere to send them."""
+
     def __init__(self, store: Store, platform: Platform) -> None:
         self._store, self._platform = store, platform
 
     def report(self, log_key: str, item_keys: Iterable[str]) -> None:
+        """Publishes the metrics and events of these log items."""
         metrics, bus = self._platform.metrics, self._platform.events
         if not metrics and not bus:
             return
@@ -77,6 +80,7 @@ class Reporter:
                         self._measure(metrics, run, segment)
 
     def report_backlogs(self) -> None:
+        """Publishes how many tasks wait on each list that is in use."""
         if metrics := self._platform.metrics:
             now = self._platform.clock.now()
             for task_list, pending in self._store.task_lists.backlogs(now, _MAX_BACKLOG):
@@ -126,7 +130,10 @@ class Reporter:
 
 
 def _one_of(outcomes: Iterable[str], outcome: str) -> dict[str, float]:
-    """Documented: each outcome is sent as 0 or 1, so that its average is a ratio."""
+    """Returns a value for every outcome's metric.
+
+    Documented: each outcome is sent as 0 or 1, so that its average is a ratio.
+    """
     return {name: int(name == outcome) for name in outcomes}
 
 
@@ -143,7 +150,10 @@ def _announcements(run: Run, segment: Segment) -> list[Json]:
 
 
 def _announced_detail(run: Run) -> Json:
-    """Documented: like Describe's answer, but in milliseconds and with explicit nulls."""
+    """Returns the run as an EventBridge event describes it.
+
+    Documented: like Describe's answer, but in milliseconds and with explicit nulls.
+    """
     detail: Json = dict.fromkeys(("latestActivityTaskTimestamp", "latestExecutionContext")) | execution_detail(run)
     for member, nullable in _NULLABLE.items():
         detail[member] = dict.fromkeys(nullable) | detail[member]

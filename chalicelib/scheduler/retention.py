@@ -17,16 +17,20 @@ _DELETES_PER_WAKEUP = 500
 
 
 def purge_time(run: Run) -> int:
+    """Returns when a closed run is deleted."""
     return run.expires_at + PURGE_DELAY
 
 
 def withdraw_tasks(store: Store, closed: Run) -> None:
+    """Takes a closed run's unclaimed tasks off their lists."""
     for task in (*closed.tasks(), *closed.withdrawn):
         if task.kind is not TaskKind.LAMBDA and not task.started_id:
             store.task_lists.withdraw(closed, task)
 
 
 class Retention:
+    """Deletes expired runs, a share at a time."""
+
     def __init__(self, store: Store, clock: Clock, courier: Courier) -> None:
         self._store, self._clock, self._courier = store, clock, courier
 
@@ -42,7 +46,10 @@ class Retention:
             self._purge_side_items(wakeup)
 
     def _purge_log(self, log_key: str, run: Run) -> int | None:
-        """Oldest first, and after every earlier run: the other way round, a closed run could look open."""
+        """Deletes a share of the run's log items. Returns when to come back, or None if none is left.
+
+        They go oldest first, and after every earlier run's: the other way round, a closed run could look open.
+        """
         store, now = self._store, self._clock.now()
         for deleted, item in enumerate(store.log_items.oldest(log_key)):
             if item.owner != run.run_id:
@@ -58,7 +65,10 @@ class Retention:
         return None
 
     def _purge_side_items(self, wakeup: Wakeup) -> None:
-        """The wake-up sorts last in its partition, so it outlives all that it must come back for."""
+        """Deletes a share of the run's heartbeats, receipts and overflow parts, and at last its wake-up.
+
+        The wake-up sorts last in its partition, so it outlives all that it must come back for.
+        """
         table = self._store.table
         items = list(islice(table.query(Item, Span(run_key(wakeup.run_id), high=WAKEUP_KEY)), _DELETES_PER_WAKEUP))
         for item in items:

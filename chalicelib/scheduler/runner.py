@@ -16,10 +16,13 @@ _MAX_DATA, _MAX_REASON, _MAX_MESSAGE_LENGTH = 32_768, 256, 1_728
 
 
 class Runner:
+    """Handles the runner's `LambdaJob`s."""
+
     def __init__(self, store: Store, platform: Platform) -> None:
         self._store, self._platform = store, platform
 
     def run(self, job: LambdaJob) -> None:
+        """Claims the task, invokes its function and records the outcome. A repeated job does nothing."""
         run = self._store.log.run(job.log_key, job.run_id)
         task = tasks.claimable(run, TaskKind.LAMBDA, job.scheduled_id) if run and run.is_open else None
         if run is None or task is None:
@@ -55,7 +58,10 @@ class Runner:
 
 
 def retry_through_outage(clock: Clock, record: Callable[[], None]) -> None:
-    """A function that has run will not run again, so its outcome is worth waiting out an outage for."""
+    """Calls `record` until it succeeds, for about a minute.
+
+    A function that has run will not run again, so its outcome is worth waiting out an outage for.
+    """
     for pause in _PAUSES_SECONDS:
         try:
             return record()
@@ -65,6 +71,7 @@ def retry_through_outage(clock: Clock, record: Callable[[], None]) -> None:
 
 
 def failure(reason: str, details: str) -> Json:
+    """Returns a failure's members, cut to SWF's limits."""
     return {"reason": reason[:_MAX_REASON], "details": details[:_MAX_DATA]}
 
 

@@ -12,10 +12,13 @@ _MISSING_AFTER = 10 * SECOND
 
 
 class Timers:
+    """Handles alarms, and the sweep that backs them up."""
+
     def __init__(self, store: Store, platform: Platform, retention: Retention) -> None:
         self._store, self._clock, self._queues, self._retention = store, platform.clock, platform.queues, retention
 
     def wake(self, alarm: Alarm) -> None:
+        """Fires the run's due deadlines, or purges it, and sets its next wake-up."""
         store = self._store
         wakeup = store.wakeups.get(alarm.run_id)
         if wakeup is None:
@@ -39,6 +42,7 @@ class Timers:
             store.wakeups.no_later_than(Alarm(alarm.log_key, alarm.run_id, self._next_due(run)))
 
     def sweep(self) -> None:
+        """Queues the wake-ups that have come near, and those whose alarm has gone missing."""
         now = self._clock.now()
         for wakeup in self._store.wakeups.due_by(now + _SWEEP_AHEAD):
             due = int(wakeup.due)
@@ -46,6 +50,7 @@ class Timers:
                 self._queues.send_at(due, Alarm(wakeup.log_key, wakeup.run_id, due))
 
     def _fire(self, change: Change, run_id: str) -> Run | None:
+        """Seals the silent activities' heartbeats, and records all that is due."""
         run, heartbeats = change.open_run(run_id), self._store.heartbeats
         if run:
             beats = heartbeats.of_started_activities(run)

@@ -16,6 +16,8 @@ from chalicelib.store.wakeups import Wakeups
 
 
 class Store:
+    """The table, and one object for each kind of thing in it."""
+
     def __init__(self, platform: Platform) -> None:
         self.table = table = Table(platform.dynamodb, platform.table_name)
         retries = Retries(platform.clock, platform.entropy)

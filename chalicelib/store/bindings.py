@@ -24,12 +24,17 @@ def _partition(domain: Domain) -> str:
 
 
 class Bindings:
+    """Reads and writes bindings."""
+
     def __init__(self, table: Table, registry: Registry, clock: Clock, entropy: Callable[[int], bytes]) -> None:
         self._table, self._registry, self._entropy = table, registry, entropy
         self._bound: TTLCache[Key, bool] = TTLCache(1_000, REMEMBERED_FOR, clock.now)
 
     def may_be_bound(self, domain: Domain, task_list: str, kind: TaskKind) -> bool:
-        """A "no" is current. A "yes" is remembered, to spare the domain's partition: a needless job does no harm."""
+        """Whether the list may have a binding.
+
+        A "no" is current. A "yes" is remembered, to spare the domain's partition: a needless job does no harm.
+        """
         key = binding_key(domain, task_list, kind)
         if key in self._bound:
             return True
@@ -51,7 +56,7 @@ class Bindings:
         self._table.delete(binding.pk, binding.sk)
 
     def annotate(self, job: ListJob, edit: Callable[[Binding], None]) -> None:
-        """Never brings back a binding that was removed or replaced meanwhile."""
+        """Edits the job's binding. It never brings back one that was removed or replaced meanwhile."""
         self._registry.edit(Binding, binding_key(job.domain, job.task_list, job.kind), edit)
 
     def new_job(self, domain: Domain, task_list: str, kind: TaskKind) -> ListJob:
@@ -61,5 +66,6 @@ class Bindings:
         return self._entropy(8).hex()
 
 
-def list_of(job: ListJob) -> str:
+def list_key_of(job: ListJob) -> str:
+    """Returns the key of the job's task list."""
     return task_list_key(job.domain, job.kind, job.task_list)

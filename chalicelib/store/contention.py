@@ -1,4 +1,6 @@
-"""Pollers that all went for a lane's first task would lose every race but one, however long the backlog.
+"""Spreads competing pollers over a task list's first entries.
+
+Pollers that all went for a lane's first task would lose every race but one, however long the backlog.
 
 So a function that loses races in a lane chooses among more of its first tasks, and among fewer again as it wins.
 """
@@ -20,15 +22,18 @@ _REMEMBERED_FOR = 5 * SECOND
 
 
 class PollContention:
+    """Tracks, for each lane, how often this function's polls lose a task to another's."""
+
     def __init__(self, clock: Clock, entropy: Callable[[int], bytes]) -> None:
         self._entropy = entropy
         self._widths: TTLCache[str, float] = TTLCache(1_000, _REMEMBERED_FOR, clock.now)
 
     def width(self, lane: str) -> int:
+        """Returns how many of the lane's first entries a poll chooses among."""
         return int(self._widths.get(lane, 1))
 
     def in_claim_order(self, lane: str, entries: Iterator[T], priority: Callable[[T], object]) -> Iterator[T]:
-        """Every entry, and none before one of a higher priority."""
+        """Yields every entry, in the order to try them: shuffled a little, but none before one of a higher priority."""
         choice: list[T] = []
         while choice := choice + list(islice(entries, max(self.width(lane) - len(choice), 0))):
             equals = sum(priority(entry) == priority(choice[0]) for entry in choice)

@@ -14,11 +14,13 @@ def _key(scheduled_id: int) -> str:
 
 
 class Heartbeats:
+    """Reads and writes heartbeats."""
+
     def __init__(self, table: Table) -> None:
         self._table = table
 
     def record(self, run: Run, task: Task, at: int, details: str | None) -> bool:
-        """False if the task's heartbeat timeout has been decided."""
+        """Stores a heartbeat. Returns False if the task's heartbeat timeout has been decided."""
         item = Heartbeat(run_key(run.run_id), _key(task.scheduled_id), at=at, details=details)
         if self._table.put(item, ABSENT | (Heartbeat.sealed.does_not_exist() & (Heartbeat.at <= at))):
             return True
@@ -26,6 +28,7 @@ class Heartbeats:
         return later is not None and not later.sealed
 
     def of_started_activities(self, run: Run) -> dict[int, Beat]:
+        """Returns the latest heartbeat of each activity that has sent one, by its scheduled event's id."""
         started = [task.scheduled_id for task in run.activities.values() if task.started_id]
         if not started:
             return {}
@@ -33,7 +36,7 @@ class Heartbeats:
         return {int(item.sk.removeprefix(_PREFIX)): Beat(item.at, item.details) for item in items}
 
     def seal(self, run: Run, task: Task, last: Beat | None) -> bool:
-        """Refuses further heartbeats. False if one has come since `last`."""
+        """Refuses further heartbeats, so that the task can time out. Returns False if one has come since `last`."""
         at, details = last or (0, None)
         item = Heartbeat(run_key(run.run_id), _key(task.scheduled_id), at=at, details=details, sealed=True)
         return self._table.put(item, ABSENT | (Heartbeat.at == at))

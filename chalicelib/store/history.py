@@ -13,7 +13,7 @@ from chalicelib.protocol.faults import UnknownResourceFault
 from chalicelib.protocol.shapes import Event
 from chalicelib.protocol.wire import encode
 from chalicelib.store.keys import FIRST_POSITION, Position, log_key
-from chalicelib.store.log_items import Entry, LogItems
+from chalicelib.store.log_items import LogEntry, LogItems
 from chalicelib.store.table import Span
 
 _CACHE_BYTES = 24 * 1024 * 1024
@@ -22,13 +22,16 @@ _LOOK_BEHIND = 3  # events; few items hold more than four
 
 
 class History:
+    """Reads events from the cache, or else from the log."""
+
     def __init__(self, items: LogItems) -> None:
         self._items = items
         self._cache: FIFOCache[tuple[str, int], bytes] = FIFOCache(
             _CACHE_BYTES, getsizeof=lambda event: len(event) + _BYTES_PER_CACHE_ENTRY
         )
 
-    def remember(self, entry: Entry) -> dict[tuple[str, int], bytes]:
+    def remember(self, entry: LogEntry) -> dict[tuple[str, int], bytes]:
+        """Caches a log item's events, and returns them by run id and event id."""
         events = {}
         for segment in entry.segments:
             run_id = entry.run_id_of(segment)
@@ -48,7 +51,7 @@ class History:
         return float(self._decoded(run, event_id)["eventTimestamp"])
 
     def events(self, run: Run, ids: range) -> Iterator[bytes]:
-        """`ids` counts up or down by one."""
+        """Yields the events with these ids, as JSON. `ids` counts up or down by one."""
         for done, event_id in enumerate(ids):
             event = self._cache.get((run.run_id, event_id))
             if event is None:
@@ -70,8 +73,11 @@ class History:
                 events = self.remember(entry)
             yield events[run.run_id, event_id]
 
-    def _entries(self, run: Run, ids: range) -> Iterator[Entry]:
-        """The item that holds an event is the last one placed at or before its id."""
+    def _entries(self, run: Run, ids: range) -> Iterator[LogEntry]:
+        """Returns the log items that hold these events, in the order of `ids`.
+
+        The item that holds an event is the last one placed at or before its id.
+        """
         key, ordinal, descending = log_key(run.domain, run.workflow_id), run.ordinal, ids.step < 0
         lowest, highest = (Position(ordinal, event_id) for event_id in sorted((ids[0], ids[-1])))
         up_to_lowest = Span(key, Position(ordinal - 1, 1).key, lowest.key)

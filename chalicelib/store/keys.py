@@ -13,20 +13,23 @@ LOG_PREFIX = "log#"
 
 
 def digest(*parts: object) -> str:
+    """Returns a short hash of the parts, for use in a key."""
     hashed = blake2b(msgspec.msgpack.encode(parts), digest_size=18).digest()
     return b2a_base64(hashed, newline=False).decode()
 
 
 def sortable(number: int) -> str:
+    """Returns the number as text that sorts in numerical order."""
     return f"{number:017d}"
 
 
 def log_key(domain: Domain, workflow_id: str) -> str:
+    """Returns the partition of a workflow id's log."""
     return LOG_PREFIX + digest(domain, workflow_id)
 
 
 def run_key(run_id: str) -> str:
-    """The partition of a run's wake-up, heartbeats, receipts and overflow parts."""
+    """Returns the partition of a run's wake-up, heartbeats, receipts and overflow parts."""
     return f"run#{run_id}"
 
 
@@ -47,6 +50,7 @@ class Position(NamedTuple):
 
     @classmethod
     def end_of(cls, ordinal: int) -> Self:
+        """Returns a place after every item that is placed under this run."""
         return cls(ordinal, 99_999)
 
     @property

@@ -15,14 +15,17 @@ _MAX_SLOTS_TRIED = 16
 
 
 class Leases:
-    """Each slot is its own partition, so there is no hot counter; and a lease, so a crash frees it too."""
+    """Numbered slots, each held for at most `seconds`.
+
+    Each slot is its own partition, so there is no hot counter; and a lease, so a crash frees it too.
+    """
 
     def __init__(self, table: Table, clock: Clock, entropy: Callable[[int], bytes], name: str, seconds: int) -> None:
         self._table, self._clock, self._entropy, self._name, self._seconds = table, clock, entropy, name, seconds
 
     @contextmanager
     def holding_one_of(self, slots: int) -> Iterator[bool]:
-        """Yields False if none is free."""
+        """Holds one of this many slots during the block. Yields False if none is free."""
         slot = self._take(slots)
         try:
             yield slot is not None

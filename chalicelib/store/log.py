@@ -21,7 +21,7 @@ from chalicelib.platform import Clock
 from chalicelib.protocol.faults import Fault
 from chalicelib.store.history import History
 from chalicelib.store.keys import FIRST_POSITION, Position
-from chalicelib.store.log_items import Entry, LogItems, Segment
+from chalicelib.store.log_items import LogEntry, LogItems, Segment
 from chalicelib.store.models import LogItem
 from chalicelib.store.retries import Retries
 from chalicelib.store.table import Check, Put, Span
@@ -36,6 +36,8 @@ _watched: ContextVar[dict[str, Run]] = ContextVar("watched")
 
 
 class Tail(NamedTuple):
+    """What is known of a log's end: its latest run, its last item, and how far back the last checkpoint is."""
+
     run: Run | None = None
     last_key: str = ""
     bytes_since_checkpoint: int = 0
@@ -48,30 +50,33 @@ class Tail(NamedTuple):
 
 
 class Log:
+    """Reads runs from their logs and appends changes, with a cache of each log's tail."""
+
     def __init__(self, items: LogItems, history: History, clock: Clock, retries: Retries) -> None:
         self._items, self._history, self._clock, self._retries = items, history, clock, retries
         self._tails: LRUCache[str, Tail] = LRUCache(50_000, getsizeof=lambda tail: 10 + _state_size(tail.run))
 
     def latest(self, key: str) -> Run | None:
+        """Returns the workflow id's latest run, up to date."""
         return self._catch_up(key, self._cached(key)).run
 
     def run(self, key: str, run_id: str) -> Run | None:
-        """Any run that has not been purged, expired or not."""
+        """Returns the run with this id, expired or not, unless it has been purged."""
         latest, ordinal = self.latest(key), ordinal_of(run_id)
         run = self.earlier(key, ordinal) if latest and ordinal < latest.ordinal else latest
         return run if run and run.run_id == run_id else None
 
     def recall(self, key: str, run_id: str) -> Run | None:
-        """Like `run`, but it may be out of date. For what never changes, such as the domain and the secret."""
+        """Like `run`, but the result may be out of date. Use it for what never changes, such as the secret."""
         cached = self.last_seen(key)
         return cached if cached and cached.run_id == run_id else self.run(key, run_id)
 
     def last_seen(self, key: str) -> Run | None:
-        """Reads nothing."""
+        """Returns the latest run as it is cached, without reading the table."""
         return self._cached(key).run
 
     def earlier(self, key: str, ordinal: int) -> Run | None:
-        """A run that another has followed."""
+        """Returns the run with this ordinal, which must be one that another has followed."""
         if ordinal < 1:
             return None
         span = Span(key, Position(ordinal, 1).key, Position.end_of(ordinal).key)
@@ -114,7 +119,10 @@ class Log:
             _watched.reset(outer)
 
     def _decide(self, key: str, tail: Tail, confirmed: bool, decide: Callable[[Change], T]) -> tuple[Change, T, Tail]:
-        """Only an append proves a cached tail fresh, so a refusal or a no-op is checked against the table."""
+        """Calls `decide` on the tail, and returns the change, the result and the tail that they rest on.
+
+        Only an append proves a cached tail fresh, so a refusal or a no-op is checked against the table.
+        """
         change = Change(tail.run, self._clock.now())
         try:
             result = decide(change)
@@ -127,6 +135,7 @@ class Log:
         return self._decide(key, fresh, True, decide)
 
     def _append(self, key: str, tail: Tail, change: Change, attempt: str, also: list[Put | Check]) -> bool:
+        """Writes the change as the log's next item. Returns False if another writer got there first."""
         run, now = change.run, self._clock.now()
         # In proportion to the state, so that checkpoints never outweigh the events between them.
         checkpoint_every = _CHECKPOINT_EVERY_BYTES + _state_size(run) * _CHECKPOINT_BYTES_PER_STATE_ENTRY
@@ -143,7 +152,7 @@ class Log:
         body = msgspec.msgpack.encode(segments)
         if not self._items.append(key, item, body, also):
             return False
-        self._history.remember(Entry(item.sk, item.owner, attempt, segments, len(body)))
+        self._history.remember(LogEntry(item.sk, item.owner, attempt, segments, len(body)))
         unsaved = 0 if checkpoint else tail.bytes_since_checkpoint + len(body)
         self._tails[key] = Tail(run, item.sk, unsaved, now, items_back)
         _watched.get({})[key] = run
@@ -154,14 +163,17 @@ class Log:
         return tail if tail and self._can_build_on(tail) else Tail()
 
     def _can_build_on(self, tail: Tail) -> bool:
-        """Purging leaves holes. It waits far longer than a cache lives, and touches only expired runs."""
+        """Whether a cached tail is safe from the purge.
+
+        Purging leaves holes. It waits far longer than a cache lives, and touches only expired runs.
+        """
         now = self._clock.now()
         return tail.run is not None and now - tail.seen_at < CACHE_LIFETIME and not tail.run.has_expired(now)
 
     def _catch_up(self, key: str, known: Tail) -> Tail:
         """Reads back from the newest item, as far as what is known or the nearest checkpoint."""
         known, seen_at = known if self._can_build_on(known) else Tail(), self._clock.now()
-        missed: list[Entry] = []
+        missed: list[LogEntry] = []
         for entry in self._newest_first(Span(key, known.next_position.key)):
             missed.append(entry)
             if entry.segments[-1].checkpoint:
@@ -182,8 +194,8 @@ class Log:
         tail = self._tails[key] = Tail(run, last_key, unsaved, seen_at, items_back)
         return tail
 
-    def _newest_first(self, span: Span) -> Iterator[Entry]:
-        """A few items, and then as many as the last of those says there are to the checkpoint."""
+    def _newest_first(self, span: Span) -> Iterator[LogEntry]:
+        """Yields items from the end: a few, and then as many as the last of those says there are to the checkpoint."""
         entries = self._items.read(span, descending=True, expect=_FIRST_READ_ITEMS)
         for number, entry in enumerate(entries, 1):
             yield entry

@@ -28,7 +28,7 @@ class Segment(msgspec.Struct, array_like=True, frozen=True):
     items_back: int = 0  # to the nearest checkpoint, so that a cold function can ask for just those
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     """A log item, decoded."""
 
     key: str
@@ -45,11 +45,16 @@ _decode = msgspec.msgpack.Decoder(list[Segment]).decode
 
 
 class LogItems:
+    """Encodes, writes and reads log items."""
+
     def __init__(self, table: Table, wakeups: Wakeups, clock: Clock) -> None:
         self._table, self._wakeups, self._clock = table, wakeups, clock
 
     def append(self, log_key: str, item: LogItem, body: bytes, also: Sequence[Put | Check]) -> bool:
-        """Overflow parts go first, under the attempt's own key, so the head item alone commits the change."""
+        """Writes an item in one transaction with `also`. Returns False if its place is taken or a condition fails.
+
+        Overflow parts go first, under the attempt's own key, so the head item alone commits the change.
+        """
         if len(body) > _COMPRESS_ABOVE:
             body, item.compressed = zlib.compress(body, 1), True
         item.pk, item.body = log_key, body[:_PART_BYTES]
@@ -63,7 +68,8 @@ class LogItems:
         head = Put(item, ABSENT)
         return self._table.transact([head, *also]) if also else self._table.put(*head)
 
-    def read(self, span: Span, *, descending: bool = False, expect: int) -> Iterator[Entry]:
+    def read(self, span: Span, *, descending: bool = False, expect: int) -> Iterator[LogEntry]:
+        """Yields the span's items, joined with their overflow parts and decoded."""
         for item in self._table.query(LogItem, span, descending=descending, expect=expect):
             body = item.body
             if item.parts:
@@ -76,9 +82,10 @@ class LogItems:
                 body += b"".join(parts)
             if item.compressed:
                 body = zlib.decompress(body)
-            yield Entry(item.sk, item.owner, item.attempt, _decode(body), len(body))
+            yield LogEntry(item.sk, item.owner, item.attempt, _decode(body), len(body))
 
     def attempt_at(self, log_key: str, position: Position) -> str | None:
+        """Returns the id of the attempt that wrote the item at this place, if there is one."""
         item = self._table.get(LogItem, log_key, position.key)
         return item.attempt if item else None
 

@@ -13,6 +13,8 @@ FORMAT_VERSION = 1
 
 
 class Integer(Attribute[int]):
+    """A number that is always whole. PynamoDB's own is typed as a float."""
+
     attr_type = NUMBER
 
     def serialize(self, value: int) -> str:
@@ -23,19 +25,24 @@ class Integer(Attribute[int]):
 
 
 class Status(Attribute[RegistrationStatus]):
+    """Whether a domain or type is registered or deprecated."""
+
     attr_type = STRING
 
 
 class Item(Model):
+    """The keys and the format version that every item has.
+
+    `dump` and `load` stand in for PynamoDB's `serialize` and `deserialize`, with which the emulator takes about 15%
+    more CPU time for a workflow. They handle only flat items.
+    """
+
     pk = UnicodeAttribute(hash_key=True)
     sk = UnicodeAttribute(range_key=True)
-    format = Integer()
-
-    # These three do only what flat items without defaults need, which is much quicker than the base class.
-    def __init__(self, pk: str = "", sk: str = "", **attributes: Any) -> None:
-        self.attribute_values = {"pk": pk, "sk": sk, "format": FORMAT_VERSION, **attributes}
+    format = Integer(default_for_new=FORMAT_VERSION)
 
     def dump(self) -> dict[str, Any]:
+        """Returns the item in DynamoDB's form."""
         attributes = self.get_attributes()
         return {
             name: {attributes[name].attr_type: attributes[name].serialize(value)}
@@ -45,6 +52,7 @@ class Item(Model):
 
     @classmethod
     def load(cls, raw: dict[str, Any]) -> Self:
+        """Reads an item from DynamoDB's form, and refuses one that a newer swflet wrote."""
         if (found := int(raw["format"]["N"])) > FORMAT_VERSION:
             raise InternalFailure(f"The data has format {found}; this swflet reads up to {FORMAT_VERSION}. Upgrade it.")
         item = cls.__new__(cls)
@@ -57,16 +65,20 @@ class Item(Model):
 
 
 class Registered(Item):
-    """`revision` is new with every write, so a writer can tell that nothing has changed."""
+    """An item of the registry. `revision` is new with every write, so a writer can tell that nothing has changed."""
 
     revision = UnicodeAttribute()
 
 
 class RegistryCount(Registered):
+    """How many domains or types a partition holds, for the quota."""
+
     total = Integer()
 
 
 class DomainItem(Registered):
+    """A domain. `found_full_at` is when a count last found it at its quota of open executions."""
+
     name = UnicodeAttribute()
     status = Status()
     description = UnicodeAttribute(null=True)
@@ -76,6 +88,8 @@ class DomainItem(Registered):
 
 
 class TypeItem(Registered):
+    """A workflow or activity type."""
+
     name = UnicodeAttribute()
     version = UnicodeAttribute()
     status = Status()
@@ -86,6 +100,8 @@ class TypeItem(Registered):
 
 
 class Binding(Registered):
+    """The Lambda function that serves one kind of task on a list."""
+
     task_list = UnicodeAttribute()
     function = UnicodeAttribute()
     role = UnicodeAttribute()
@@ -97,6 +113,8 @@ class Binding(Registered):
 
 
 class LogItem(Item):
+    """One change in a workflow id's log. `parts` counts its overflow parts."""
+
     owner = UnicodeAttribute()  # the run that is latest after this item, and is purged with it
     attempt = UnicodeAttribute()
     body = BinaryAttribute(legacy_encoding=False)
@@ -105,17 +123,21 @@ class LogItem(Item):
 
 
 class OverflowPart(Item):
+    """A further piece of a log item that is too large for DynamoDB."""
+
     body = BinaryAttribute(legacy_encoding=False)
 
 
 class TaskEntry(Item):
+    """A task on a task list."""
+
     log_key = UnicodeAttribute()
     run_id = UnicodeAttribute()
     scheduled_id = Integer()
 
 
 class TaskListInUse(Item):
-    """Kept only while metrics are on: the sweep reports these lists' backlogs."""
+    """A list whose backlog the sweep reports. These are kept only while metrics are on."""
 
     domain = UnicodeAttribute()
     kind = UnicodeAttribute()
@@ -124,6 +146,8 @@ class TaskListInUse(Item):
 
 
 class Lease(Item):
+    """A slot that a function instance holds until `free_at`."""
+
     holder = UnicodeAttribute()
     free_at = Integer()
 
@@ -143,6 +167,8 @@ class Listing(Item):
 
 
 class Wakeup(Item):
+    """When a run next needs attention."""
+
     log_key = UnicodeAttribute()
     run_id = UnicodeAttribute()
     shard = UnicodeAttribute()
@@ -152,16 +178,22 @@ class Wakeup(Item):
 
 
 class Heartbeat(Item):
+    """An activity's latest heartbeat. Once it is sealed, no later one is taken."""
+
     at = Integer()
     details = UnicodeAttribute(null=True)
     sealed = BooleanAttribute(null=True)
 
 
 class Receipt(Item):
+    """A message's outcome: the id of the run that took it, or None if it was refused."""
+
     taken_by = UnicodeAttribute(null=True)
 
 
 class Index(NamedTuple):
+    """The name and key attributes of an index, or of the table itself."""
+
     name: str | None  # None: the table itself
     partition: str
     order: str
@@ -178,7 +210,7 @@ BY_FACET = {
 
 
 def table_schema() -> dict[str, Any]:
-    """In the form that both CreateTable and CloudFormation take."""
+    """Returns the table's keys and indexes, in the form that both CreateTable and CloudFormation take."""
 
     def key_schema(index: Index) -> list[dict[str, str]]:
         return [

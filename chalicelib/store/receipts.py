@@ -12,17 +12,22 @@ _PREFIX = "receipt#"
 
 
 class Receipts:
+    """Reads and writes receipts. A `subject` tells one sender's messages apart."""
+
     def __init__(self, table: Table) -> None:
         self._table = table
 
     def get(self, sender_run_id: str, subject: str) -> Receipt | None:
         return self._table.get(Receipt, run_key(sender_run_id), _PREFIX + subject)
 
-    def writing(self, sender_run_id: str, subject: str, taken_by: str | None) -> Put:
+    def put_action(self, sender_run_id: str, subject: str, taken_by: str | None) -> Put:
+        """Returns the write of a receipt, for a transaction. It fails if the message already has one."""
         return Put(Receipt(run_key(sender_run_id), _PREFIX + subject, taken_by=taken_by), ABSENT)
 
     def refuse(self, sender_run_id: str, subject: str) -> bool:
-        return self._table.put(*self.writing(sender_run_id, subject, None))
+        """Records that a message was refused. Returns False if it already has a receipt."""
+        return self._table.put(*self.put_action(sender_run_id, subject, None))
 
     def any_from(self, sender_run_id: str) -> bool:
+        """Whether the run has any receipts."""
         return self._table.first(Receipt, Span(run_key(sender_run_id), _PREFIX, _PREFIX + HIGHEST)) is not None

@@ -25,7 +25,7 @@ _SORTED_NAME_BYTES = 600
 
 
 def name_key(name: str) -> str:
-    """Sorts as the name does, except among names that share their first 600 bytes."""
+    """Returns a key that sorts as the name does, except among names that share their first 600 bytes."""
     start = name.encode()[:_SORTED_NAME_BYTES].decode(errors="ignore")
     return f"{start}\x01{digest(name)}"
 
@@ -54,28 +54,33 @@ def _copies(item: Registered) -> dict[Key, Item]:
     if not isinstance(item, TypeItem):
         return {}
     partition = _partition_of_copies(item.pk, item.status)
-    return {(partition, item.sk): TypeItem(**item.attribute_values | {"pk": partition})}
+    return {(partition, item.sk): TypeItem(hash_key=partition, **item.attribute_values)}  # hash_key overrides pk
 
 
 def _copy_updates(old: dict[Key, Item], new: dict[Key, Item]) -> list[Put | Check]:
-    """Unconditional: the item's own condition, in the same transaction, guards its copies."""
+    """Returns the writes that turn the old copies into the new.
+
+    They are unconditional: the item's own condition, in the same transaction, guards its copies.
+    """
     return [*(Delete(*key, None) for key in old if key not in new), *(Put(copy, None) for copy in new.values())]
 
 
 class Registry:
+    """Reads and writes domains and types, within their quotas."""
+
     def __init__(self, table: Table, retries: Retries, quotas: Quotas, clock: Clock) -> None:
         self._table, self._retries, self._quotas = table, retries, quotas
         self._tags: TTLCache[Domain, Json] = TTLCache(1_000, MINUTE, clock.now)
         self._retentions: LRUCache[Domain, int] = LRUCache(1_000)
 
     def retention(self, domain: Domain) -> int:
-        """In microseconds. It never changes, and a domain is never deleted."""
+        """Returns a domain's retention in microseconds. It is cached, since it never changes."""
         if domain not in self._retentions and (item := self.find_domain(domain)):
             self._retentions[domain] = retention_days(item) * DAY
         return self._retentions.get(domain, 0)
 
     def recent_tags(self, domain: Domain) -> Json:
-        """Up to a minute behind another instance's changes, as IAM's own answers are."""
+        """Returns a domain's tags, up to a minute behind another instance's changes, as IAM's own answers are."""
         tags = self._tags.get(domain)
         # A domain that is registered a moment from now must not pass for untagged, so absence is not kept.
         if tags is None and (item := self.find_domain(domain)):
@@ -100,22 +105,25 @@ class Registry:
         return Span(_partition_of_copies(_types_partition(domain, kind), status), low, high)
 
     def add(self, item: DomainItem | TypeItem) -> bool:
-        """False if it exists. The count that enforces the quota moves in the same transaction."""
+        """Registers a domain or type, and returns False if it exists.
+
+        The count that enforces the quota moves in the same transaction.
+        """
         is_domain = isinstance(item, DomainItem)
-        what, most = ("domains", self._quotas.domains) if is_domain else ("types in a domain", self._quotas.types)
+        what, limit = ("domains", self._quotas.domains) if is_domain else ("types in a domain", self._quotas.types)
         for attempt in self._retries.attempts():
             if self._table.get(Registered, item.pk, item.sk):
                 return False
             total, count = self._count_update(item.pk, +1, attempt)
-            if total > most:
-                raise LimitExceededFault.quota(what, most)
+            if total > limit:
+                raise LimitExceededFault.quota(what, limit)
             item.revision = attempt
             if self._table.transact([Put(item, ABSENT), count, *_copy_updates({}, _copies(item))]):
                 break
         return True
 
     def edit(self, model: type[R], key: Key, edit: Callable[[R], None]) -> bool:
-        """False if there is no such item. `edit` may raise, and may be called more than once."""
+        """Changes an item, and returns False if there is none. `edit` may raise, and may be called more than once."""
         for attempt in self._retries.attempts():
             item = self._table.get(model, *key)
             if item is None:
@@ -130,6 +138,7 @@ class Registry:
         return True
 
     def remove_type(self, key: Key, check: Callable[[TypeItem], None]) -> bool:
+        """Deletes a type unless `check` raises. Returns False if there is none."""
         for attempt in self._retries.attempts():
             item = self._table.get(TypeItem, *key)
             if item is None:
@@ -142,6 +151,7 @@ class Registry:
         return True
 
     def _count_update(self, partition: str, by: int, attempt: str) -> tuple[int, Put]:
+        """Returns the partition's new count, and the write that stores it unless it has changed meanwhile."""
         key = (f"count#{partition}", "count")
         count = self._table.get(RegistryCount, *key)
         total = (count.total if count else 0) + by

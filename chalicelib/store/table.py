@@ -32,18 +32,22 @@ _LOST = {
 
 
 class Put(NamedTuple):
+    """A write of an item, in a transaction."""
+
     item: Item
     condition: Condition | None
 
 
 class Check(NamedTuple):
+    """A condition on an item, in a transaction."""
+
     pk: str
     sk: str
     condition: Condition | None
 
 
 class Delete(Check):
-    pass
+    """A deletion of an item, in a transaction."""
 
 
 class Span(NamedTuple):
@@ -52,12 +56,14 @@ class Span(NamedTuple):
     partition: str
     low: str = LOWEST
     high: str = HIGHEST
-    through: Index = PRIMARY
+    through: Index = PRIMARY  # the index to read
     where: Condition | None = None
 
 
 class Table:
-    """Reads of the table itself are consistent. A write returns False when it loses to another writer.
+    """Reads and writes items.
+
+    Reads of the table itself are consistent. A write returns False when it loses to another writer.
 
     Requests are put together here: PynamoDB's general builders cost as much as all the rest of a call.
     """
@@ -70,20 +76,20 @@ class Table:
         return model.load(reply["Item"]) if "Item" in reply else None
 
     def query(self, model: type[M], span: Span, *, descending: bool = False, expect: int = 16) -> Iterator[M]:
-        """Reads lazily: `expect` items at first, then in growing pages."""
+        """Yields the span's items, reading lazily: `expect` items at first, then in growing pages."""
         for page in self._pages(span, expect, {"ScanIndexForward": not descending}):
             yield from map(model.load, page["Items"])
 
     def first(self, model: type[M], span: Span, *, descending: bool = False) -> M | None:
         return next(self.query(model, span, descending=descending, expect=1), None)
 
-    def count(self, span: Span, most: int) -> int:
-        """Stops reading soon after `most`."""
+    def count(self, span: Span, limit: int) -> int:
+        """Returns how many items the span has, up to `limit`. It stops reading soon after that."""
         total = 0
-        for page in self._pages(span, most, {"Select": "COUNT"}):
+        for page in self._pages(span, limit, {"Select": "COUNT"}):
             total += page["Count"]
-            if total >= most:
-                return most
+            if total >= limit:
+                return limit
         return total
 
     def put(self, item: Item, condition: Condition | None = None) -> bool:
@@ -93,6 +99,7 @@ class Table:
         return self._write("DeleteItem", self._conditional("Key", _key(pk, sk), condition))
 
     def transact(self, actions: Sequence[Put | Check]) -> bool:
+        """Applies all the actions, or none."""
         return self._write("TransactWriteItems", {"TransactItems": [self._transacted(action) for action in actions]})
 
     def _transacted(self, action: Put | Check) -> Json:
@@ -103,9 +110,7 @@ class Table:
 
     def _conditional(self, member: str, subject: Json, condition: Condition | None) -> Json:
         request = {"TableName": self._name, member: subject}
-        if condition is None:
-            return request
-        return request | (_FIXED.get(id(condition)) or _expression("ConditionExpression", condition, {}, {}))
+        return request if condition is None else request | _expression("ConditionExpression", condition, {}, {})
 
     def _pages(self, span: Span, limit: int, options: Json) -> Iterator[Json]:
         if span.low > span.high:
@@ -156,10 +161,6 @@ def _expression(member: str, condition: Condition | None, names: dict[str, str],
     if values:
         members["ExpressionAttributeValues"] = values
     return members
-
-
-# Nearly every conditional write has one of these.
-_FIXED = {id(fixed): _expression("ConditionExpression", fixed, {}, {}) for fixed in (ABSENT, PRESENT)}
 
 
 def _codes(error: VerboseClientError) -> set[str]:

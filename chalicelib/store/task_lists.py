@@ -30,11 +30,13 @@ def task_list_key(domain: Domain, kind: TaskKind, name: str) -> str:
 
 
 def is_in_its_lane(pk: str, sk: str, lanes: int) -> bool:
-    """An entry may not be, once the number of lanes has changed."""
+    """Whether an entry is in the lane where it belongs. It may not be, once the number of lanes has changed."""
     return pk == _lane_for(LIST_PREFIX + pk.removeprefix(LIST_PREFIX).partition("#")[0], sk, lanes)
 
 
 class TaskLists:
+    """Reads and writes the entries of task lists."""
+
     def __init__(self, table: Table, lanes: int, clock: Clock, entropy: Callable[[int], bytes]) -> None:
         self._table, self._lanes, self._entropy = table, lanes, entropy
         self.contention = PollContention(clock, entropy)
@@ -44,7 +46,7 @@ class TaskLists:
         return TaskEntry(*self._key(run, task), log_key=log_key, run_id=run.run_id, scheduled_id=task.scheduled_id)
 
     def offer(self, log_key: str, run: Run, task: Task) -> str:
-        """Returns the list's key."""
+        """Puts a task on its list, and returns the list's key."""
         self._table.put(self.entry_for(log_key, run, task))
         return _list_of(run, task)
 
@@ -52,7 +54,7 @@ class TaskLists:
         self._table.delete(*self._key(run, task))
 
     def entries(self, task_list: str) -> Iterator[TaskEntry]:
-        """Lane after lane, from any one, so that pollers spread over them."""
+        """Yields a list's entries lane after lane. It begins at a random lane, so that pollers spread over them."""
         first = self._entropy(1)[0] if self._lanes > 1 else 0
         for number in range(first, first + self._lanes):
             lane = _lane_key(task_list, number % self._lanes)
@@ -60,35 +62,44 @@ class TaskLists:
             yield from self.contention.in_claim_order(lane, in_order, lambda entry: entry.sk[:_PRIORITY_DIGITS])
 
     def would_be_alone(self, entry: TaskEntry) -> bool:
+        """Whether the entry's lane is empty."""
         return self._table.first(TaskEntry, Span(entry.pk)) is None
 
     def drop(self, entry: TaskEntry) -> bool:
-        """False if it was gone already."""
+        """Deletes an entry. Returns False if it was gone already."""
         return self._table.delete(entry.pk, entry.sk, PRESENT)
 
     def note_in_use(self, run: Run, task: Task, now: int) -> None:
+        """Marks the task's list as one whose backlog is reported."""
         key = _list_of(run, task)
         if now - self._noted_at.get(key, 0) >= _NOTE_EVERY:
-            names = {"domain": run.domain.name, "kind": task.kind.value, "name": task.task_list}
-            self._table.put(TaskListInUse(_IN_USE, key, used_at=now, **names))
+            self._table.put(
+                TaskListInUse(
+                    _IN_USE, key, used_at=now, domain=run.domain.name, kind=task.kind.value, name=task.task_list
+                )
+            )
             self._noted_at[key] = now
 
-    def backlog(self, task_list: str, most: int) -> int:
+    def backlog(self, task_list: str, limit: int) -> int:
+        """Returns how many entries a list has, up to `limit`."""
         pending = 0
         for number in range(self._lanes):
-            pending += self._table.count(Span(_lane_key(task_list, number)), most - pending) if pending < most else 0
+            pending += self._table.count(Span(_lane_key(task_list, number)), limit - pending) if pending < limit else 0
         return pending
 
-    def backlogs(self, now: int, most: int) -> Iterator[tuple[TaskListInUse, int]]:
-        """An idle list reports zero for an hour, so that workers can scale in, and is then forgotten."""
+    def backlogs(self, now: int, limit: int) -> Iterator[tuple[TaskListInUse, int]]:
+        """Yields each list in use, with its backlog.
+
+        An idle list reports zero for an hour, so that workers can scale in, and is then forgotten.
+        """
         for in_use in self._table.query(TaskListInUse, Span(_IN_USE), expect=100):
-            pending = self.backlog(in_use.sk, most)
+            pending = self.backlog(in_use.sk, limit)
             if not pending and now - in_use.used_at > _FORGET_AFTER:
                 self._table.delete(in_use.pk, in_use.sk, TaskListInUse.used_at == in_use.used_at)
             yield in_use, pending
 
     def _key(self, run: Run, task: Task) -> tuple[str, str]:
-        """Higher priorities first, then by arrival."""
+        """Returns an entry's lane and sort key: higher priorities first, then by arrival."""
         priority = f"{2**31 - task.priority:0{_PRIORITY_DIGITS}d}"
         order = f"{priority}{sortable(task.scheduled_at)}{task.scheduled_id:05d}{run.run_id}"
         return _lane_for(_list_of(run, task), order, self._lanes), order

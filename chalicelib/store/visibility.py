@@ -20,10 +20,13 @@ _EVERY, _TYPE_NAME, _TYPE, _STATUS, _TAG = range(5)
 
 
 class Visibility:
+    """Writes runs' listings, and says where to find them."""
+
     def __init__(self, table: Table) -> None:
         self._table = table
 
-    def file(self, run: Run) -> None:
+    def save(self, run: Run) -> None:
+        """Writes the run's listings, unless later ones are there."""
         for listing in _listings(run):
             self._table.put(listing, ABSENT | (Listing.changed < run.listing_changed))
 
@@ -32,7 +35,7 @@ class Visibility:
             self._table.delete(listing.pk, listing.sk)
 
     def find(self, domain: Domain, request: Json, order: str, times: range, unexpired_at: int | None) -> Span:
-        """The listings that match a request's filter. With `unexpired_at` the closed ones, else the open ones."""
+        """Returns the span of listings that match a request's filter: with `unexpired_at` the closed, else the open."""
         low, high = sortable(times.start), sortable(times.stop)
         if "executionFilter" in request:
             partition = _partition(log_key(domain, request["executionFilter"]["workflowId"]), 0)
@@ -43,7 +46,10 @@ class Visibility:
         return Span(facet, low, high, BY_FACET[slot % FACETS_PER_LISTING, order], where)
 
     def _runs_of_one_id(self, partition: str, order: str, low: str, high: str, unexpired_at: int | None) -> Span:
-        """These follow one another: only the last can be open, and they close in the order that they started."""
+        """Returns the span of one workflow id's listings.
+
+        Its runs follow one another: only the last can be open, and they close in the order that they started.
+        """
         if unexpired_at is None:
             last = self._table.first(Listing, Span(partition), descending=True)
             return Span(partition, max(low, last.sk if last else HIGHEST), high, where=Listing.closed.does_not_exist())

@@ -20,6 +20,8 @@ _SHARDS = 4  # one index partition would cap the rate of starts
 
 
 class Wakeups:
+    """Stores wake-ups, and queues the alarms of those that are near."""
+
     def __init__(self, table: Table, clock: Clock, queues: Queues) -> None:
         self._table, self._clock, self._queues = table, clock, queues
 
@@ -27,20 +29,28 @@ class Wakeups:
         return self._table.get(Wakeup, run_key(run_id), WAKEUP_KEY)
 
     def no_later_than(self, alarm: Alarm) -> None:
+        """Sets the run's wake-up to the alarm's time, unless it is earlier already."""
         current = self.get(alarm.run_id)  # a read costs a fifth of a write that fails
         if current is None or int(current.due) > alarm.due:
             # Equal is allowed, or a put that the SDK retried would lose to itself and send nothing.
             self._set(alarm, ABSENT | (Wakeup.due >= sortable(alarm.due)))
 
     def postpone(self, wakeup: Wakeup, due: int, *, run_purged: bool | None = None) -> None:
-        """It may overwrite an earlier time that was set meanwhile, so look at the run again afterwards."""
+        """Moves a wake-up to a later time.
+
+        It may overwrite an earlier time that was set meanwhile, so look at the run again afterwards.
+        """
         self._set(Alarm(wakeup.log_key, wakeup.run_id, due), None, run_purged)
 
     def set_for_purge(self, alarm: Alarm) -> None:
-        """A closed run has no deadline to lose. A purge can be late, so the sweep sends it only once it is overdue."""
+        """Sets a closed run's wake-up to its purge time, whatever it was.
+
+        A closed run has no deadline to lose. A purge can be late, so the sweep sends it only once it is overdue.
+        """
         self._set(alarm, None, punctual=False)
 
     def due_by(self, latest: int) -> Iterator[Wakeup]:
+        """Yields every wake-up that is due by this time."""
         for shard in range(_SHARDS):
             yield from self._table.query(Wakeup, Span(str(shard), high=sortable(latest), through=BY_DUE), expect=1_000)
 

@@ -12,7 +12,7 @@ from moto.sts.models import AssumedRole, sts_backends
 from moto.sts.responses import TokenResponse
 
 from chalicelib.access.exchange import AUDIENCE_HEADER
-from chalicelib.access.signatures import Signature
+from chalicelib.access.signatures import RequestSignature
 from chalicelib.protocol.faults import Fault
 from chalicelib.protocol.wire import HttpRequest
 from emulator.iam.query_protocol import STS_NAMESPACE, Reply, error_reply, result_reply
@@ -51,7 +51,7 @@ class VerifyingSts(TokenResponse):
 
 def _identify(request: HttpRequest, partition: str, now: float) -> Reply:
     """Returns the identity whose key signed the request, or a refusal. Raises Fault if the signature is wrong."""
-    signature = Signature.of(request)
+    signature = RequestSignature.of(request)
     holder = _user(signature.access_key_id, partition) or _role_session(signature.access_key_id, partition)
     token = request.headers.get("x-amz-security-token", "")
     if not holder or not hmac.compare_digest(token.encode(), holder.session_token.encode()):

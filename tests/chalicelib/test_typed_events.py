@@ -33,7 +33,7 @@ MISSPELLINGS = [
 
 @pytest.fixture(scope="module")
 def errors(tmp_path_factory):
-    """Where mypy finds an error once every misspelling is made, as `path:line`."""
+    """mypy's errors once every misspelling is made. Each begins with `path:line:`."""
     folder = tmp_path_factory.mktemp("misspelt")
     shutil.copytree(ROOT / "chalicelib", folder / "chalicelib")
     for path, right, wrong in MISSPELLINGS:
@@ -41,7 +41,7 @@ def errors(tmp_path_factory):
         file.write_text(file.read_text().replace(right, wrong))
     command = [sys.executable, "-m", "mypy", "--config-file", ROOT / "pyproject.toml", "chalicelib"]
     report = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False).stdout
-    return {line.partition(": error:")[0] for line in report.splitlines() if ": error:" in line}
+    return [line for line in report.splitlines() if ": error:" in line]
 
 
 @pytest.mark.xdist_group("typed_events")
@@ -49,4 +49,8 @@ def errors(tmp_path_factory):
 def test_a_misspelling_fails_mypy(errors, path, right, wrong):
     lines = (ROOT / "chalicelib" / path).read_text().splitlines()
     (number,) = [number for number, line in enumerate(lines, 1) if right in line]
-    assert f"chalicelib/{path}:{number}" in errors
+    # mypy reports an unknown key on the table's first line, so there the error must name the misspelling.
+    is_named = any(
+        error.startswith(f"chalicelib/{path}:") and f"Extra key {wrong.split(':')[0]} " in error for error in errors
+    )
+    assert is_named or any(error.startswith(f"chalicelib/{path}:{number}:") for error in errors)

@@ -9,7 +9,7 @@ from tests.chalicelib.limits.harness import as_json
 from tests.support import decisions as to
 from tests.support.driver import ROLE, fault
 
-LONGEST, MAX_REQUEST_BYTES = 32_768, 1024 * 1024
+MAX_LENGTH, MAX_REQUEST_BYTES = 32_768, 1024 * 1024
 ALPHABETS = {
     "four bytes": range(0x10000, 0x110000),
     "control": range(0x0E, 0x20),  # six bytes each in a request or a page
@@ -20,7 +20,7 @@ ALPHABETS = {
 
 def writer(alphabet):
     rng = random.Random(1)
-    return lambda length=LONGEST: "".join(map(chr, rng.choices(ALPHABETS[alphabet], k=length)))
+    return lambda length=MAX_LENGTH: "".join(map(chr, rng.choices(ALPHABETS[alphabet], k=length)))
 
 
 def members_holding(text, *runs):
@@ -32,12 +32,12 @@ def payload_members(model):
     """Of every event, those that take 32,768 characters."""
     shapes = {kind: model.shape_for(f"{kind}EventAttributes") for kind in model.shape_for("EventType").enum}
     members = [(kind, *member) for kind, shape in shapes.items() for member in shape.members.items()]
-    return {f"{kind}.{name}" for kind, name, shape in members if shape.metadata.get("max") == LONGEST}
+    return {f"{kind}.{name}" for kind, name, shape in members if shape.metadata.get("max") == MAX_LENGTH}
 
 
 @pytest.mark.parametrize("alphabet", ALPHABETS)
 def test_the_longest_text_in_every_payload_member(serve, cold, model, alphabet):
-    text, reason, beat = (writer(alphabet)(length) for length in (LONGEST, 256, 2_048))
+    text, reason, beat = (writer(alphabet)(length) for length in (MAX_LENGTH, 256, 2_048))
     both = {"input": text, "control": text}
     for swf in (serve(megabytes=300, cpu_seconds=8), cold):
         run = swf.start(input=text, lambdaRole=ROLE)
@@ -92,7 +92,7 @@ def test_a_decision_of_exactly_1_mb_that_does_not_compress(swf):
 def test_the_page_that_swells_most_still_fits_in_lambdas_reply(swf):
     run = swf.start()
     for _ in range(70):
-        run.signal(input="\x7f" * LONGEST)
+        run.signal(input="\x7f" * MAX_LENGTH)
     assert len(run.history()) == 72
     assert sum(len(page["events"]) for page in swf.pages("poll_for_decision_task", taskList={"name": "deciders"})) == 73
     assert swf.client.largest_reply > 5_800_000

@@ -98,7 +98,7 @@ GUARDS = [
         (
             "a list's job is passed on",
             "scheduler/bound_lists.py",
-            "if next(self._store.task_lists.entries(list_of(job)), None):",
+            "if next(self._store.task_lists.entries(list_key_of(job)), None):",
             "if False:",
         ),
         (

@@ -18,14 +18,14 @@ class Instance:
 
     def poll(self, seconds):
         """A poll that has gone on for that long."""
-        looks, end = (
+        attempts, end = (
             self._polls.enter_context(closing(self._parking.poll_attempts("list", 1_000))),
             self.rig.time + seconds * 1e6,
         )
-        for _ in looks:
+        for _ in attempts:
             if self.rig.time >= end:
                 break
-        return looks
+        return attempts
 
 
 @pytest.fixture
@@ -35,9 +35,9 @@ def instance(rig):
 
 
 def test_an_idle_poll_ends_before_the_http_api_gives_up_and_frees_its_slot(rig, instance):
-    began, looks = rig.time, len(list(instance().poll(0)))
+    began, attempts = rig.time, len(list(instance().poll(0)))
     assert 24.5 < (rig.time - began) / 1e6 <= 25
-    assert 120 <= looks <= 130
+    assert 120 <= attempts <= 130
     assert next(instance().poll(1), "ended") is None
 
 
