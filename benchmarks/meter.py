@@ -9,8 +9,8 @@ from typing import Any
 from pynamodb.connection import Connection
 
 from chalicelib.store.models import table_schema
+from swflet.swf.shapes import Json
 
-Json = dict[str, Any]
 Partition = tuple[str | None, str]  # an index, or None for the table, and a partition key
 
 _READ_UNIT_BYTES, _WRITE_UNIT_BYTES = 4_096, 1_024
@@ -22,6 +22,8 @@ _INDEX_KEYS = {
 
 @dataclass
 class Usage:
+    """What some requests consumed."""
+
     requests: int = 0
     bytes_read: int = 0  # before any filter, as DynamoDB counts them
     read_units: Counter[Partition] = field(default_factory=Counter)  # in halves, an eventually consistent read's price
@@ -37,7 +39,10 @@ class Usage:
 
 
 class Meter(Connection):
-    """It makes reads of its own to learn sizes, so do not time what goes through it."""
+    """A connection that passes requests on, and counts their cost.
+
+    It makes reads of its own to learn sizes, so do not time what goes through it.
+    """
 
     def __init__(self, table: Connection) -> None:
         super().__init__()
@@ -45,7 +50,7 @@ class Meter(Connection):
         self.usage = Usage()
 
     def take(self) -> Usage:
-        """The usage since it was last taken."""
+        """Returns the usage since it was last taken."""
         usage, self.usage = self.usage, Usage()
         return usage
 
@@ -74,7 +79,7 @@ class Meter(Connection):
         self.usage.read_units[request.get("IndexName"), partition] += halves
 
     def _write(self, operation: str, request: Json, actions: list[tuple[str, Json]], factor: int) -> Json:
-        """A write whose condition fails is charged too, but touches no index."""
+        """Makes a write, and counts its units. A write whose condition fails is charged too, but touches no index."""
         changes = [(kind, self._stored(action), action.get("Item")) for kind, action in actions]
         for (_, action), (_, old, new) in zip(actions, changes, strict=True):
             size = max(item_bytes(old), item_bytes(new))
@@ -91,6 +96,7 @@ class Meter(Connection):
 
 
 def item_bytes(item: Json | None) -> int:
+    """Returns an item's size, as DynamoDB counts it."""
     return sum(len(name) + _value_bytes(*next(iter(typed.items()))) for name, typed in (item or {}).items())
 
 
@@ -115,7 +121,10 @@ def _key(request: Json) -> Json:
 
 
 def _index_writes(old: Json | None, new: Json | None) -> Iterator[tuple[Partition, int]]:
-    """Every index holds whole items. An entry that moves is deleted and put again."""
+    """Yields the index partition and the size of each write that a change causes.
+
+    Every index holds whole items. An entry that moves is deleted and put again.
+    """
     for index, names in _INDEX_KEYS.items():
         sizes: dict[tuple[str, ...], int] = {}
         for item in (old, new):

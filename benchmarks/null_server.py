@@ -16,13 +16,16 @@ import click
 import msgspec
 import uvicorn
 
-from benchmarks.workload import ACTIVITY_SETTINGS, WORKFLOW_SETTINGS, Json
+from benchmarks.workload import ACTIVITY_SETTINGS, WORKFLOW_SETTINGS
+from swflet.swf.shapes import Json
 
 _encode = msgspec.json.Encoder().encode
 
 
 @dataclass(slots=True)
 class Execution:
+    """One run and its history."""
+
     ids: Json
     workflow_type: Json
     events: list[bytes] = field(default_factory=list)  # encoded once, however often they are sent
@@ -46,6 +49,8 @@ class Execution:
 
 
 class NullSwf:
+    """An ASGI application that answers just the workload's calls."""
+
     def __init__(self) -> None:
         self._open: dict[str, Execution] = {}
         self._decision_tasks: asyncio.Queue[Execution] = asyncio.Queue()

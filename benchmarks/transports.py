@@ -12,7 +12,8 @@ from botocore import xform_name
 from botocore.config import Config
 
 import swflet
-from benchmarks.workload import Call, Json, WorkloadFailed
+from benchmarks.workload import Call, WorkloadFailed
+from swflet.swf.shapes import Json
 
 
 def through_boto3(endpoint: str, *, with_iam: bool = False, with_retries: bool = False) -> Call:

@@ -7,7 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from typing import Any
 
-Json = dict[str, Any]
+from swflet.swf.events import decision
+from swflet.swf.shapes import Json
+
 Call = Callable[[str, Json], Json]  # an operation's name and its request, to its response
 
 STEPS = 3
@@ -31,15 +33,17 @@ ACTIVITY_SETTINGS: Json = {
 }
 POLL = {"domain": DOMAIN, "taskList": TASK_LIST}
 MAX_POLLERS = 8
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 
 
 class WorkloadFailed(Exception):
-    pass
+    """A server or client failed, so its figures mean nothing."""
 
 
 @dataclass(frozen=True, slots=True)
 class Finished:
+    """A completed workflow, and how long it took."""
+
     execution: Json
     seconds: float
 
@@ -68,21 +72,18 @@ def start_request(workflow_id: str) -> Json:
 
 
 def decide(task: Json) -> tuple[Json, bool]:
-    """The answer to a decision task, and whether it completes the workflow."""
+    """Returns the answer to a decision task, and whether it completes the workflow."""
     done = sum(event["eventType"] == "ActivityTaskCompleted" for event in task["events"])
     if done < STEPS:
         activity = {"activityId": str(done), "activityType": ACTIVITY_TYPE, "input": PAYLOAD}
-        decision = {"decisionType": "ScheduleActivityTask", "scheduleActivityTaskDecisionAttributes": activity}
+        chosen = decision("ScheduleActivityTask", activity)
     else:
-        decision = {
-            "decisionType": "CompleteWorkflowExecution",
-            "completeWorkflowExecutionDecisionAttributes": {"result": PAYLOAD},
-        }
-    return {"taskToken": task["taskToken"], "decisions": [decision]}, done == STEPS
+        chosen = decision("CompleteWorkflowExecution", {"result": PAYLOAD})
+    return {"taskToken": task["taskToken"], "decisions": [chosen]}, done == STEPS
 
 
 def work(task: Json) -> Json:
-    """The answer to an activity task."""
+    """Returns the answer to an activity task."""
     return {"taskToken": task["taskToken"], "result": task["input"]}
 
 
@@ -94,6 +95,7 @@ class Workload:
         self._completions: dict[str, Future[float]] = {}
 
     def run(self, count: int, in_flight: int) -> list[Finished]:
+        """Runs `count` workflows, `in_flight` at a time."""
         # Exactly as many polls as there will be tasks, so that none is left parked to disturb the next measurement.
         pollers = min(in_flight, MAX_POLLERS)
         deciders, workers, starters = pools = [ThreadPoolExecutor(size) for size in (pollers, pollers, in_flight)]
@@ -119,7 +121,7 @@ class Workload:
         completion = self._completions[workflow_id] = Future()
         started_at = time.perf_counter()
         run_id = self._call("StartWorkflowExecution", start_request(workflow_id))["runId"]
-        return Finished({"workflowId": workflow_id, "runId": run_id}, completion.result(_PATIENCE_SECONDS) - started_at)
+        return Finished({"workflowId": workflow_id, "runId": run_id}, completion.result(_TIMEOUT_SECONDS) - started_at)
 
     def _decide(self) -> None:
         task = self._poll("PollForDecisionTask")
@@ -132,8 +134,8 @@ class Workload:
         self._call("RespondActivityTaskCompleted", work(self._poll("PollForActivityTask")))
 
     def _poll(self, operation: str) -> Json:
-        """moto's server gives up on a poll after a second."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        """Polls until there is a task, since moto's server gives up on a poll after a second."""
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         while time.monotonic() < deadline:
             if (task := self._call(operation, POLL)).get("taskToken"):
                 return task

@@ -107,11 +107,12 @@ def _load(starts: int, bound: bool) -> None:
 
 
 def _busiest(units: dict[Partition, float]) -> dict[str, float]:
-    most: dict[str, float] = defaultdict(float)
+    """Returns the units of the busiest key of each kind."""
+    peaks: dict[str, float] = defaultdict(float)
     for (index, key), amount in units.items():
         kind = f"index {index}" if index else key.partition("#")[0]
-        most[kind] = max(most[kind], amount)
-    return most
+        peaks[kind] = max(peaks[kind], amount)
+    return peaks
 
 
 def _table(heading: list[str], *rows: Iterable[str]) -> None:

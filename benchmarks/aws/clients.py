@@ -10,22 +10,25 @@ from botocore.awsrequest import AWSRequest
 from benchmarks import workload
 from benchmarks.aws.services import HOST, REGION, ROLE, issued_keys
 from benchmarks.aws.stage import Setup, Stage
-from benchmarks.meter import Json
 from benchmarks.workload import Finished, WorkloadFailed
 from chalicelib.engine.run import SECOND, Domain
 from chalicelib.protocol import extension
 from chalicelib.protocol.wire import TARGET_PREFIXES
 from chalicelib.store.keys import log_key
+from swflet.swf.shapes import Json
 
-_STEP, _PATIENCE = SECOND // 100, 120 * SECOND
+_STEP, _TIMEOUT = SECOND // 100, 120 * SECOND
 
 
 class Throttled(WorkloadFailed):
-    pass
+    """The stage refused a call as too many."""
 
 
 class Clients:
-    """A workflow's latency runs from the sending of its start until its closing event is stored."""
+    """Runs workflows on a new simulated stage.
+
+    A workflow's latency runs from the sending of its start until its closing event is stored.
+    """
 
     def __init__(self, setup: Setup, pollers: int = 1) -> None:
         self.stage = Stage(setup, self._serve_bound_task, self._note_append)
@@ -41,6 +44,7 @@ class Clients:
             self.timeline.spawn(self._poll, kind)
 
     def do(self, action: Callable[..., object], *arguments: object) -> None:
+        """Runs an action in simulated time, until it returns."""
         done: list[object] = []
         self.timeline.spawn(lambda: done.append(action(*arguments)))
         self._run_until(lambda: bool(done))
@@ -60,7 +64,7 @@ class Clients:
         self.do(workload.check_completed, self._call, self.finished)
 
     def _run_until(self, is_done: Callable[[], bool]) -> None:
-        for _ in range(_PATIENCE // _STEP):
+        for _ in range(_TIMEOUT // _STEP):
             self.timeline.run(_STEP)
             if is_done():
                 return

@@ -1,4 +1,4 @@
-"""How long AWS takes. docs/performance.md gives the source of each figure, or says that it is a guess."""
+"""How long AWS takes. docs/reference/performance.md gives the source of each figure, or says that it is a guess."""
 
 from math import log
 from random import Random
@@ -8,12 +8,13 @@ _SIGMAS_TO_90TH = 1.2816
 
 
 class Delay(NamedTuple):
-    """Log-normal, in milliseconds."""
+    """A log-normal delay, given by its median and 90th percentile in milliseconds."""
 
     median: float
     ninetieth: float
 
     def draw(self, random: Random) -> int:
+        """Returns a sample, in microseconds."""
         return round(
             1_000 * self.median * random.lognormvariate(0, log(self.ninetieth / self.median) / _SIGMAS_TO_90TH)
         )

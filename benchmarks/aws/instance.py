@@ -14,10 +14,10 @@ from botocore.session import Session
 from urllib3 import HTTPResponse
 
 import app
-from benchmarks.meter import Json
 from chalicelib.aws import host
 from chalicelib.engine.run import SECOND
 from chalicelib.service import Service
+from swflet.swf.shapes import Json
 
 # Takes a service, an operation, a body, and whether a connection must be made first. Returns a status and a body.
 Send = Callable[[str, str, Any, bool], tuple[int, bytes]]
@@ -25,7 +25,10 @@ _MODELS = create_loader()
 
 
 class Instance:
-    """Is also the instance's clock. The CPU time that its code really takes passes too, `slowdown` times over."""
+    """Runs one function's calls, and is also its clock.
+
+    The CPU time that its code really takes passes in simulated time too, `slowdown` times over.
+    """
 
     def __init__(
         self,
@@ -47,11 +50,11 @@ class Instance:
     def run(self, function: str, event: Json) -> Any:
         app.instance.service, self._resumed_at = self._service, time.thread_time_ns()
         result = getattr(app, function)(event, None)
-        self._catch_up()
+        self._charge_cpu_time()
         return result
 
     def sleep(self, seconds: float) -> None:
-        self._catch_up()
+        self._charge_cpu_time()
         self._wait(round(seconds * SECOND))
         self._resumed_at = time.thread_time_ns()
 
@@ -62,12 +65,12 @@ class Instance:
     def _answer(self, request: Any, event_name: str, **_: object) -> Any:
         if request.context["is_first"]:
             ssl.create_default_context(cafile=get_cert_path(True))  # as each new connection does, at some cost
-        self._catch_up()
+        self._charge_cpu_time()
         service, operation = event_name.replace("eventbridge", "events").replace("-", "").split(".")[1:]
         status, body = self._send(service, operation, request.body, request.context["is_first"])
         raw = HTTPResponse(BytesIO(body), preload_content=False)
         self._resumed_at = time.thread_time_ns()
         return AWSResponse(request.url, status, {}, raw)
 
-    def _catch_up(self) -> None:
+    def _charge_cpu_time(self) -> None:
         self._wait(round((time.thread_time_ns() - self._resumed_at) / 1_000 * self._slowdown))

@@ -22,6 +22,8 @@ Amounts = dict[str, float]  # in the price list's units
 
 @dataclass(frozen=True)
 class Latency:
+    """How long workflows took."""
+
     median_ms: float
     ninetieth_ms: float
 
@@ -31,7 +33,7 @@ class Latency:
 
 
 def latency(setup: Setup, workflows: int, pause: int = 0) -> Latency:
-    """One workflow at a time, with `pause` between them."""
+    """Times workflows that run one at a time, with `pause` between them."""
     clients = Clients(setup)
     _run(clients, _WARM_UP_WORKFLOWS, 0)
     _run(clients, workflows, pause)
@@ -40,7 +42,7 @@ def latency(setup: Setup, workflows: int, pause: int = 0) -> Latency:
 
 
 def amounts_per_workflow(setup: Setup, workflows: int, pause: int = 0) -> Amounts:
-    """All that is billed from the first start to the last purge, less the sweep.
+    """Returns all that is billed for a workflow from its start to its purge, less the sweep.
 
     With a `pause` between workflows, what the pollers would have cost without any is taken off too.
     """
@@ -64,6 +66,7 @@ def amounts_per_workflow(setup: Setup, workflows: int, pause: int = 0) -> Amount
 
 
 def idle_month(setup: Setup, function: str) -> Amounts:
+    """Returns what one function is billed for in a month without workflows."""
     clients = Clients(setup)
     clients.timeline.run(2 * MINUTE)
     amounts = clients.stage.amounts[function]
@@ -74,6 +77,8 @@ def idle_month(setup: Setup, function: str) -> Amounts:
 
 @dataclass(frozen=True)
 class Load:
+    """What a stage does under a steady rate of starts."""
+
     latency: Latency
     finished_per_second: float
     write_units: dict[Partition, float]  # each second
@@ -82,7 +87,10 @@ class Load:
 
 
 def under_load(setup: Setup, starts_per_second: int, pollers: int, warm_up: int = 8, seconds: int = 2) -> Load:
-    """The first seconds go to cold instances, and to the backlog that they leave."""
+    """Measures a stage for `seconds`, after `warm_up` seconds at the same rate.
+
+    The first seconds go to cold instances, and to the backlog that they leave.
+    """
     clients = Clients(setup, pollers)
     stage, timeline = clients.stage, clients.timeline
     for number in range(starts_per_second * (warm_up + seconds)):

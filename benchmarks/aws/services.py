@@ -13,12 +13,13 @@ import msgspec
 from botocore.credentials import Credentials
 from pynamodb.exceptions import VerboseClientError
 
-from benchmarks.meter import Json, Meter
+from benchmarks.meter import Meter
 from benchmarks.workload import WorkloadFailed
 from chalicelib.access import grants
 from chalicelib.store.models import table_schema
 from emulator.dynamodb.moto_table import MotoTable
 from swflet.demo.sandbox import dummy_aws_settings
+from swflet.swf.shapes import Json
 
 ACCOUNT, REGION, TABLE, HOST = "123456789012", "us-east-1", "swflet", "swflet.invalid"
 USER, ROLE = f"arn:aws:iam::{ACCOUNT}:user/caller", f"arn:aws:iam::{ACCOUNT}:role/worker"
@@ -41,20 +42,25 @@ class _Keyring:
 
 
 def issued_keys() -> Credentials:
-    """What the exchange would give USER."""
+    """Returns the keys that the exchange would give USER."""
     grant = grants.Grant("SWFLDUMMY", "user", "caller", USER, "id", int(time.time()))
     return Credentials(grant.access_key_id, *grants.issue(grant, _Keyring()))
 
 
 @contextmanager
 def offline() -> Iterator[None]:
-    """The functions' clients name AWS's real hosts, so a request that is not answered here must go nowhere."""
+    """Refuses every connection inside the block.
+
+    The functions' clients name AWS's real hosts, so a request that is not answered here must go nowhere.
+    """
     refusal = WorkloadFailed("The simulated stage tried to open a connection.")
     with dummy_aws_settings(), patch("urllib3.util.connection.create_connection", side_effect=refusal):
         yield
 
 
 class Services:
+    """Stands in for DynamoDB, SQS, Lambda, IAM and the rest."""
+
     def __init__(
         self,
         on_write: Callable[[str, str, Json | None], None],

@@ -13,13 +13,14 @@ from benchmarks.aws import delays
 from benchmarks.aws.instance import Instance
 from benchmarks.aws.services import ACCOUNT, HOST, REGION, TABLE, USER, Services
 from benchmarks.aws.timeline import Timeline
-from benchmarks.meter import Json, Partition
+from benchmarks.meter import Partition
 from benchmarks.workload import WorkloadFailed
 from chalicelib.engine.run import MINUTE, SECOND
 from chalicelib.store.keys import LOG_PREFIX
 from infra.account import prices
 from infra.template import functions as template
 from infra.template.parameters import PARAMETERS
+from swflet.swf.shapes import Json
 
 _SUCCESS: Json = {"batchItemFailures": []}
 _STREAM_BATCH = 100
@@ -32,6 +33,8 @@ _SCHEDULE_EVENT = dict.fromkeys(
 
 @dataclass(frozen=True, kw_only=True)
 class Setup:
+    """How the simulated stage is deployed."""
+
     bound: bool = False
     cpu_slowdown: float | None = None  # by default, code always runs at the share of a core that its memory buys
     parameters: Mapping[str, object] = field(default_factory=dict)
@@ -39,6 +42,8 @@ class Setup:
 
 
 class Stage:
+    """Invokes the functions as API Gateway, the stream, the queues and the schedule would, and keeps the bill."""
+
     def __init__(self, setup: Setup, work: Callable[[Json], Json], on_append: Callable[[str], None]) -> None:
         """`work` is the function that task lists are bound to. `on_append` is told the key of each log that grows."""
         self.timeline, self._random = Timeline(), Random(1)
@@ -70,7 +75,7 @@ class Stage:
         return reply
 
     def _invoke(self, function: str, event: Json) -> Any:
-        """On any idle instance, as AWS promises no better."""
+        """Runs a function on any idle instance, as AWS promises no better."""
         idle, timeline = self._idle[function], self.timeline
         instance = idle.pop(self._random.randrange(len(idle))) if idle else self._new_instance(function)
         began = timeline.now
@@ -110,7 +115,7 @@ class Stage:
         return reply
 
     def _on_message(self, request: Json) -> None:
-        """Each message gets an invocation of its own, which is the dearest case."""
+        """Delivers a message in an invocation of its own, which is the dearest case."""
         due = self._sent_at + request.get("DelaySeconds", 0) * SECOND + delays.QUEUE_DELIVERY.draw(self._random)
         records = [{"messageId": "1", "body": request["MessageBody"]}]
         self.timeline.spawn(self._receive, _CONSUMERS[request["QueueUrl"]], records, after=due - self.timeline.now)
@@ -162,7 +167,7 @@ def _parameters(chosen: Mapping[str, object]) -> dict[str, str]:
 
 
 def _environment(parameters: Mapping[str, str]) -> dict[str, str]:
-    """The template's own variables. A resource is known by its logical id."""
+    """Returns the variables that the template gives the functions. A resource is known by its logical id."""
     references = {name: source["Ref"] for name, source in template.environment().items() if "Ref" in source}
     variables = {name: parameters.get(reference, reference) for name, reference in references.items()}
     return variables | {"AWS_REGION": REGION, "SWFLET_HOST": HOST, "SWFLET_TABLE": TABLE}

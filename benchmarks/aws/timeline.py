@@ -11,6 +11,8 @@ from chalicelib.engine.run import SECOND
 
 
 class Timeline:
+    """Runs actors in the order of their simulated times."""
+
     def __init__(self) -> None:
         self.now = 1_800_000_000 * SECOND
         self._agenda: list[tuple[int, int, greenlet, tuple[Any, ...]]] = []

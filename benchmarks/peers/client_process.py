@@ -1,4 +1,4 @@
-"""Each client has a process of its own, so that no other's threads or garbage slow it down."""
+"""Runs each client in a process of its own, so that no other's threads or garbage slow it down."""
 
 import asyncio
 import multiprocessing
@@ -13,16 +13,20 @@ from typing import NamedTuple
 from benchmarks.peers.races import Shape
 from benchmarks.workload import WorkloadFailed
 
-_PATIENCE_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 
 
 class Lap(NamedTuple):
+    """A client's timings of one race."""
+
     seconds_each: list[float]
     seconds: float
     cpu_seconds: float  # the client's
 
 
 class ClientProcess:
+    """Tells a client's process what to run."""
+
     def __init__(self, pipe: Connection) -> None:
         self._pipe = pipe
 
@@ -30,7 +34,7 @@ class ClientProcess:
         with suppress(ConnectionError):  # a client that has ended may have left its error
             self._pipe.send((shape, count, in_flight))
         try:
-            answer: Lap | str = self._pipe.recv() if self._pipe.poll(_PATIENCE_SECONDS) else "The client hung."
+            answer: Lap | str = self._pipe.recv() if self._pipe.poll(_TIMEOUT_SECONDS) else "The client hung."
         except (EOFError, ConnectionError):
             answer = "The client ended."
         if isinstance(answer, str):
@@ -40,7 +44,7 @@ class ClientProcess:
 
 @contextmanager
 def running_client(module: str, address: str, **options: bool) -> Iterator[ClientProcess]:
-    """`module` is one of `benchmarks.peers.clients`."""
+    """Starts a client in a new process. `module` is one of `benchmarks.peers.clients`."""
     spawning = multiprocessing.get_context("spawn")
     ours, theirs = spawning.Pipe()
     process = spawning.Process(target=_main, args=(theirs, module, address, options))

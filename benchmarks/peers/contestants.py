@@ -29,16 +29,18 @@ _WARM_UP_WORKFLOWS = 16
 
 @dataclass(frozen=True)
 class Contestant:
+    """A server with a client, and the races that they enter."""
+
     name: str
     server: Callable[[Path], AbstractContextManager[Server | None]]  # given a folder of its own
     client: str
     workflows: dict[Race, int]
     options: dict[str, bool] = field(default_factory=dict)
-    most_rounds: int | None = None
+    max_rounds: int | None = None
 
 
 def contestants(temporal: Path) -> list[Contestant]:
-    """The counts give each race about the same time, whoever runs it."""
+    """Returns every contestant. The counts give each race about the same time, whoever runs it."""
 
     def in_memory(folder: Path) -> AbstractContextManager[Server]:
         return servers.emulator("--in-memory")
@@ -91,7 +93,7 @@ def contestants(temporal: Path) -> list[Contestant]:
 
 @dataclass(frozen=True)
 class Figures:
-    """Of one contestant in one race of one round."""
+    """The results of one contestant in one race of one round."""
 
     milliseconds: float  # the median workflow's
     per_second: float
@@ -120,7 +122,7 @@ class Entrant:
         asyncio.run(plain_aiohttp.fill(self.server.endpoint, executions))
 
     def empty(self) -> float:
-        """Gives the seconds that the reset took."""
+        """Resets the server, and returns the seconds that this took."""
         assert self.server
         seconds = self.server.reset()
         register(through_bare_http(self.server.endpoint))
@@ -132,6 +134,7 @@ class Entrant:
 
 @contextmanager
 def entered(contestant: Contestant) -> Iterator[Entrant]:
+    """Runs the contestant's server and client during the block."""
     with TemporaryDirectory() as folder, contestant.server(Path(folder)) as server:
         address = server.endpoint if server else folder
         with running_client(contestant.client, address, **contestant.options) as client:

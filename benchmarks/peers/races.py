@@ -19,6 +19,8 @@ class Shape(NamedTuple):
 
 
 class Race(Enum):
+    """One measurement: a shape of workflow, and how many are in flight."""
+
     LATENCY = "3 activities, latency", Shape("sequence", STEPS), 1
     THROUGHPUT = "3 activities, throughput", Shape("sequence", STEPS), IN_FLIGHT
     LOCAL_LATENCY = "3 local, latency", Shape("local_sequence", STEPS), 1
@@ -35,7 +37,7 @@ Run = Callable[[Shape, int, int], Awaitable[list[float]]]
 
 
 def timing(run_one: Callable[[Shape], Awaitable[object]]) -> Run:
-    """For a client that can start a workflow and wait for its result."""
+    """Returns a `Run` for a client that can start a workflow and wait for its result."""
 
     async def run(shape: Shape, count: int, in_flight: int) -> list[float]:
         turns, seconds = iter(range(count)), list[float]()

@@ -16,7 +16,7 @@ RESET_EMPTY, RESET_USED, RESET_FULL = "reset when empty, ms", "reset after a rou
 
 @dataclass
 class Results:
-    """Each list has a figure for each round."""
+    """All that was measured. Each list has a figure for each round."""
 
     races: dict[tuple[str, Race], list[Figures]] = field(default_factory=lambda: defaultdict(list))
     footprints: dict[tuple[str, str], list[float]] = field(default_factory=lambda: defaultdict(list))
@@ -38,7 +38,7 @@ def run_rounds(contestants: list[Contestant], rounds: int, stored: int, tell: Ca
             tell(f"Round {number} of {rounds}")
             for race in Race:
                 for entrant in order:
-                    if number <= (entrant.contestant.most_rounds or rounds):
+                    if number <= (entrant.contestant.max_rounds or rounds):
                         _take_turn(entrant, race, results)
             order.reverse()  # nobody always goes before its rival
             if EMPTY in entrants:
@@ -60,7 +60,7 @@ def _take_turn(entrant: Entrant, race: Race, results: Results) -> None:
 
 @contextmanager
 def _noting_failure(entrant: Entrant, results: Results) -> Iterator[None]:
-    """The others' figures are still worth having."""
+    """Records a contestant's failure and goes on, since the others' figures are still worth having."""
     try:
         yield
     except WorkloadFailed as failure:

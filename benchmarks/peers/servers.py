@@ -18,7 +18,7 @@ from benchmarks.transports import headers_for, read_answer
 from benchmarks.workload import WorkloadFailed
 
 _HOST = "127.0.0.1"
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 _TEMPORAL_SETTINGS = (
     "history.transferProcessorMaxPollRPS=10000",  # by default it throttles itself to 350 ms a workflow
     "frontend.enableServerVersionCheck=false",
@@ -32,6 +32,8 @@ _SCOPE = "AWS4-HMAC-SHA256 Credential=demo/20260101/us-east-1/swf/aws4_request, 
 
 
 class Server(NamedTuple):
+    """A running server."""
+
     port: int
     process: psutil.Process
     seconds_to_first_answer: float
@@ -47,7 +49,7 @@ class Server(NamedTuple):
         return self.process.memory_info().rss / 1e6
 
     def reset(self) -> float:
-        """Gives the seconds until it has answered a call after the reset, so that work put off counts too."""
+        """Empties the server. Returns the seconds until it answers a call again, so that work put off counts too."""
         began = time.perf_counter()
         _post(self.port, "/moto-api/reset", b"", {})
         _list_domains(self.port)
@@ -92,7 +94,7 @@ def _running(command: list[str], probe: Callable[[int], None]) -> Iterator[Serve
     ):
         try:
             while not _answers(probe, port):
-                if process.poll() is not None or time.perf_counter() - began > _PATIENCE_SECONDS:
+                if process.poll() is not None or time.perf_counter() - began > _TIMEOUT_SECONDS:
                     log.seek(0)
                     raise WorkloadFailed(f"`{' '.join(command)}` did not start:\n{log.read()[-2_000:]}")
                 time.sleep(0.005)
@@ -117,7 +119,7 @@ def _list_domains(port: int) -> None:
 
 
 def _post(port: int, path: str, body: bytes, headers: dict[str, str]) -> None:
-    with closing(HTTPConnection(_HOST, port, timeout=_PATIENCE_SECONDS)) as connection:
+    with closing(HTTPConnection(_HOST, port, timeout=_TIMEOUT_SECONDS)) as connection:
         connection.request("POST", path, body, headers)
         response = connection.getresponse()
         read_answer(path, response.status, response.read())

@@ -27,6 +27,8 @@ _CEILINGS = {MEMORY: 150, RESET_EMPTY: 20, RESET_USED: 20, RESET_FULL: 20}
 
 
 class Verdict(NamedTuple):
+    """A target, and each round's figure for it."""
+
     subject: str
     figures: list[float]
     bound: float
@@ -38,16 +40,16 @@ class Verdict(NamedTuple):
 
 
 def verdicts(results: Results) -> Iterator[Verdict]:
-    """Of the targets whose contestants took part."""
+    """Yields a verdict on each target whose contestants took part."""
     for ours, rival, race, least in _SPEEDS:
         if ratios := _ratios(_speeds(results, ours, race), _speeds(results, rival, race)):
             yield Verdict(f"{race.label}: {ours} / {rival}", ratios, least)
     first_calls = (results.footprints[name, FIRST_CALL] for name in ("moto_server", "swflet"))
     if ratios := _ratios(*first_calls):
         yield Verdict("first answered call: swflet / moto_server", ratios, 1)
-    for measure, most in _CEILINGS.items():
+    for measure, ceiling in _CEILINGS.items():
         if figures := results.footprints["swflet", measure]:
-            yield Verdict(measure, figures, most, is_ceiling=True)
+            yield Verdict(measure, figures, ceiling, is_ceiling=True)
 
 
 def _speeds(results: Results, name: str, race: Race) -> list[float]:

@@ -29,6 +29,8 @@ _SCALES = ("executions", "sequential", "wide")
 
 @dataclass(frozen=True)
 class Scale(Generic[Data]):
+    """One way in which data grows: how to make each size, and the cases to measure on it."""
+
     title: str
     sizes: Sequence[int]
     fill: Callable[[Host, int], Data]
@@ -39,6 +41,8 @@ class Scale(Generic[Data]):
 
 @dataclass(frozen=True)
 class Choices:
+    """Which cases to measure, and how often."""
+
     parts: Sequence[str]
     matching: str
     rounds: int | None
@@ -76,6 +80,7 @@ def _cases(scale: Scale[Data], data: Data, endpoint: str, parts: Sequence[str]) 
 
 
 def uncovered_operations() -> set[str]:
+    """Returns the service's operations that no case measures."""
     with closing(Host()) as host:
         covered = set(map(operations.operation_of, operations.by_executions(Population(host, 20))))
     return {*service_model()["operations"], *extension.OPERATIONS} - covered

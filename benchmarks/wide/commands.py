@@ -24,6 +24,8 @@ _UNWATCHED = nullcontext()
 
 
 class _Terminal:
+    """Runs `swflet` commands against one domain."""
+
     def __init__(self, endpoint: str, domain: Domain) -> None:
         self._endpoint, self._domain = endpoint, domain
 
@@ -44,7 +46,7 @@ class _Terminal:
 
 
 def seconds_to_start(endpoint: str) -> float:
-    """What a process of its own adds to a command: the least of three tries."""
+    """Returns what a process of its own adds to a command: the least of three tries."""
 
     def seconds(run: Callable[[], object]) -> float:
         began = time.perf_counter()
@@ -132,7 +134,7 @@ def _searches(stored: Population, terminal: _Terminal) -> Iterator[Case]:
 
 
 def _readings(stored: Population, terminal: _Terminal) -> Iterator[Case]:
-    opened, closed = stored.open_needle, stored.closed_needle
+    opened, closed = stored.rare_open_run, stored.rare_closed_run
 
     def backlogs(lists: list[Any]) -> None:
         expect({each["kind"].title(): each["backlog"] for each in lists if each["name"] == BACKLOG}, stored.backlogs)

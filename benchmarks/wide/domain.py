@@ -6,6 +6,8 @@ from typing import Any
 
 from benchmarks.wide.host import Host, expect
 from chalicelib.protocol import Json
+from swflet.swf.events import CLOSE_STATUSES, CLOSING_DECISIONS, decision, members_of, read_event
+from swflet.swf.shapes import DecisionType
 
 PAYLOAD = f'"{"x" * 98}"'
 ORDER = {"name": "order", "version": "2"}
@@ -26,11 +28,15 @@ DEFAULTS = {
         },
     },
 }
-_CLOSING_DECISIONS = {"COMPLETED": "Complete", "FAILED": "Fail", "CANCELED": "Cancel"}
+_DECISION_BY_STATUS: dict[str, DecisionType] = {
+    CLOSE_STATUSES[event]: name for event, name in CLOSING_DECISIONS.items()
+}
 
 
 @dataclass(slots=True)
 class Run:
+    """What a run should look like to the service."""
+
     id: str
     run_id: str
     type: Json
@@ -45,6 +51,8 @@ class Run:
 
 @dataclass
 class Domain:
+    """Makes calls in one domain, and notes the runs that it starts."""
+
     host: Host
     name: str
     runs: list[Run] = field(default_factory=list)  # from the first to start
@@ -89,20 +97,20 @@ class Domain:
 
     def schedule(self, run: Run, **attributes: Any) -> Json:
         attributes |= {"activityId": self.new_name("step"), "activityType": PACK, "input": PAYLOAD}
-        return decision("ScheduleActivityTask", taskList={"name": run.task_list}, **attributes)
+        return decision("ScheduleActivityTask", {"taskList": {"name": run.task_list}} | attributes)
 
     def close(self, run: Run, status: str) -> Run:
         if status == "TERMINATED":
             self.call("TerminateWorkflowExecution", **run.execution)
         else:
             result = {"result": PAYLOAD} if status == "COMPLETED" else {}
-            self.decide(run, decision(f"{_CLOSING_DECISIONS[status]}WorkflowExecution", **result))
+            self.decide(run, decision(_DECISION_BY_STATUS[status], result))
         run.status = status
         return run
 
     def continue_as_new(self, run: Run) -> Run:
-        self.decide(run, decision("ContinueAsNewWorkflowExecution", taskList={"name": run.task_list}))
-        ending = self.last_event(run)["workflowExecutionContinuedAsNewEventAttributes"]
+        self.decide(run, decision("ContinueAsNewWorkflowExecution", {"taskList": {"name": run.task_list}}))
+        ending = members_of(read_event(self.last_event(run)))
         self.runs.append(replace(run, run_id=ending["newExecutionRunId"]))
         run.status = "CONTINUED_AS_NEW"
         return self.runs[-1]
@@ -113,7 +121,7 @@ class Domain:
         return event
 
     def matching(self, *statuses: str, id: str = "", name: str = "", version: str = "", tag: str = "") -> list[Run]:
-        """As a search gives them: the open and then the closed, each from the latest."""
+        """Returns runs as a search gives them: the open and then the closed, each from the latest."""
         found = [
             run
             for run in reversed(self.runs)
@@ -124,10 +132,6 @@ class Domain:
             and tag in ("", *run.tags)
         ]
         return sorted(found, key=lambda run: run.status != "OPEN")
-
-
-def decision(kind: str, **attributes: Any) -> Json:
-    return {"decisionType": kind, f"{kind[0].lower()}{kind[1:]}DecisionAttributes": attributes}
 
 
 def expect_runs(infos: list[Json], runs: list[Run]) -> None:

@@ -28,7 +28,7 @@ _SAMPLING_BYTES = 4
 
 
 class WrongAnswer(Exception):
-    pass
+    """A case did not get the answer that it expected."""
 
 
 def expect(found: object, wanted: object) -> None:
@@ -36,7 +36,9 @@ def expect(found: object, wanted: object) -> None:
         raise WrongAnswer(f"Expected {wanted!r:.300}, and got {found!r:.300}.")
 
 
-class _Switch(Connection):
+class _SwitchableConnection(Connection):
+    """Passes requests to the table or to the meter."""
+
     def __init__(self, table: Connection) -> None:
         super().__init__()
         self.target = table
@@ -46,7 +48,10 @@ class _Switch(Connection):
 
 
 class Host:
-    """Is also the platform's clock, queues and polls. No sweep runs, so nothing is purged, and no job is run."""
+    """Runs the service, and is also its clock, queues and polls.
+
+    No sweep runs, so nothing is purged, and no job is run.
+    """
 
     max_delay = 15 * MINUTE
 
@@ -59,7 +64,7 @@ class Host:
         self._watched: dict[str, AbstractContextManager[None]] = {}
         self._one_at_a_time = threading.RLock()
         self._table = MotoTable("wide", table_schema(), self._on_write)
-        self._switch = _Switch(self._table)
+        self._switch = _SwitchableConnection(self._table)
         self._platform = Platform(
             account="123456789012",
             region=REGION,
@@ -75,7 +80,7 @@ class Host:
         )
         self._api, self._scheduler = Service(self._platform), Service(self._platform)
         self.calls = 0
-        self.wins_draws = False  # what the service does on a sample of calls, it then does on each
+        self.samples_every_call = False  # what the service does on a sample of calls, it then does on each
 
     def close(self) -> None:
         self._table.close()
@@ -122,7 +127,7 @@ class Host:
 
     @contextmanager
     def watching(self, operation: str, watch: AbstractContextManager[None]) -> Iterator[None]:
-        """The next call of this operation happens inside `watch`, and there must be one."""
+        """Puts the next call of this operation inside `watch`, and fails if the block makes none."""
         self._watched[operation] = watch
         yield
         if self._watched.pop(operation, None):
@@ -130,6 +135,7 @@ class Host:
 
     @contextmanager
     def cold(self) -> Iterator[None]:
+        """Uses new functions, with empty caches, inside the block."""
         warm = self._api, self._scheduler
         self._api, self._scheduler = Service(self._platform), Service(self._platform)
         try:
@@ -158,7 +164,7 @@ class Host:
 
     def _entropy(self, length: int) -> bytes:
         if length == _SAMPLING_BYTES:
-            return bytes(length) if self.wins_draws else (1).to_bytes(length)
+            return bytes(length) if self.samples_every_call else (1).to_bytes(length)
         return self._random.randbytes(length)
 
     def now(self) -> int:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from benchmarks.wide.domain import MONTH, PAYLOAD, Domain, Run, decision
+from benchmarks.wide.domain import MONTH, PAYLOAD, Domain, Run
 from benchmarks.wide.host import Host
+from swflet.swf.events import decision
 
 _MAX_OPEN = 1_000
 _MAX_ADDED_BY_A_CASE = 10
@@ -13,13 +14,18 @@ _ROOM = 0.04  # for what the cases add: at 25,000 events a run is terminated
 
 @dataclass
 class LongRun:
+    """A run, with the length of its history and how many activities it has open."""
+
     run: Run
     events: int
     open_activities: int
 
 
 class LongRuns:
-    """A sequential run has one activity open. A wide one has up to 1,000, and a timer from its first decision."""
+    """Builds runs with a history of about `events` events.
+
+    A sequential run has one activity open. A wide one has up to 1,000, and a timer from its first decision.
+    """
 
     def __init__(self, host: Host, events: int, is_wide: bool) -> None:
         self.host, self.is_wide, self._events = host, is_wide, events
@@ -30,11 +36,14 @@ class LongRuns:
 
     @property
     def cold_reads_grow_with(self) -> str:
-        """Checkpoints are further apart when the state is large."""
+        """The reason to give if a cold read grows. Checkpoints are further apart when the state is large."""
         return "what is open" if self.is_wide else ""
 
     def open(self) -> LongRun:
-        """A new one, once cases have closed the last or used up its room. Its activities wait for a worker."""
+        """Returns an open run whose activities wait for a worker.
+
+        It builds a new one once cases have closed the last or used up its room.
+        """
         if (long := self._open) and long.run.status == "OPEN":
             events = self.domain.last_event(long.run)["eventId"]
             if events == long.events or events < self._events - _MAX_ADDED_BY_A_CASE:
@@ -54,7 +63,7 @@ class LongRuns:
     def _build(self) -> LongRun:
         domain, name = self.domain, self.domain.new_name("long")
         run = domain.start(name, on=name)
-        deadline = [decision("StartTimer", timerId="deadline", startToFireTimeout=MONTH)] * self.is_wide
+        deadline = [decision("StartTimer", {"timerId": "deadline", "startToFireTimeout": MONTH})] * self.is_wide
         domain.decide(run, *deadline, *(domain.schedule(run) for _ in range(self._width)))
         events, wanted = 4 + len(deadline) + self._width, self._events - int(self._events * _ROOM)
         # Each activity adds three events, and so does the decision that replaces a batch of them.

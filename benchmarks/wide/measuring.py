@@ -15,6 +15,8 @@ _SLOW_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Case:
+    """One row of a table."""
+
     name: str
     attempt: Callable[[Watch], object]  # does the thing itself inside the watch, and checks the answer outside
     adds_data: bool = False  # such cases go last, so that the others meet the size that is named
@@ -24,6 +26,8 @@ class Case:
 
 @dataclass(frozen=True)
 class Cost:
+    """What one attempt at a case took."""
+
     seconds: float
     cpu_seconds: float = 0  # of this process, which other work on the machine hardly changes
     calls: int = 0  # of SWF
@@ -33,6 +37,8 @@ class Cost:
 
 @dataclass(frozen=True)
 class Costs:
+    """A case's cost on a warm function and on a cold one."""
+
     warm: Cost
     cold: Cost
 

@@ -127,7 +127,7 @@ def _expect_recent(domain: Domain, run: Run, *event_types: str) -> None:
 
 def _of_runs(stored: Population) -> Iterator[Case]:
     shop, case = stored.shop, partial(_case, stored.host)
-    needle, first_cron = stored.closed_needle, shop.matching(id=CRON)[-1]
+    needle, first_cron = stored.rare_closed_run, shop.matching(id=CRON)[-1]
 
     def describe(run: Run) -> None:
         info = shop.call("DescribeWorkflowExecution", execution=run.execution)["executionInfo"]
@@ -150,9 +150,9 @@ def _of_runs(stored: Population) -> Iterator[Case]:
         describe(shop.close(run, "TERMINATED"))
 
     def counting_start() -> None:
-        stored.host.wins_draws = True
+        stored.host.samples_every_call = True
         run = shop.start()
-        stored.host.wins_draws = False
+        stored.host.samples_every_call = False
         describe(shop.close(run, "TERMINATED"))
 
     for label, run in (("", needle), (", first of an id's many runs", first_cron)):

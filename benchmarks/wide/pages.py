@@ -20,13 +20,15 @@ if TYPE_CHECKING:
     from playwright.sync_api import Page
 
 _ROWS = 50
-_PATIENCE_MS = 120_000
+_TIMEOUT_MS = 120_000
 # What is still on its way is shown as text that ends in an ellipsis.
 _IS_DRAWN = """([selector, text]) => !document.querySelector("main")?.textContent.includes("…")
     && [...document.querySelectorAll(selector)].some((element) => element.textContent.includes(text))"""
 
 
 class Browser:
+    """Drives the console's pages."""
+
     def __init__(self, page: "Page") -> None:
         self._page = page
 
@@ -39,7 +41,7 @@ class Browser:
         self.leave()
 
     def leave(self) -> None:
-        """For a page that asks for nothing, as an open run's would go on doing."""
+        """Goes to a page that asks for nothing, since an open run's page would go on making calls."""
         self._go("#/nowhere?domain=none")
         self._wait_for("main", "There is no such page")
 
@@ -63,7 +65,7 @@ class Browser:
         self._page.evaluate("(fragment) => (location.hash = fragment)", fragment)
 
     def _wait_for(self, selector: str, text: str) -> None:
-        self._page.wait_for_function(_IS_DRAWN, arg=[selector, text], timeout=_PATIENCE_MS)
+        self._page.wait_for_function(_IS_DRAWN, arg=[selector, text], timeout=_TIMEOUT_MS)
 
 
 @contextmanager
@@ -138,7 +140,7 @@ def by_executions(stored: Population, browser: Browser) -> Iterator[Case]:
     yield Case("Task lists", backlogs, grows_with="the backlogs")
     yield Case("Task lists, one by name", partial(backlogs, name=BACKLOG), grows_with="the backlogs")
     yield Case("Types", partial(table, "types", ["order", "pack", "legacy"]))
-    yield Case("One execution", partial(_run_page, browser, shop, stored.open_needle, 4))
+    yield Case("One execution", partial(_run_page, browser, shop, stored.rare_open_run, 4))
 
 
 def by_events(runs: LongRuns, browser: Browser) -> Iterator[Case]:
@@ -156,6 +158,6 @@ def by_events(runs: LongRuns, browser: Browser) -> Iterator[Case]:
 
 
 def _run_page(browser: Browser, domain: Domain, run: Run, events: int, watch: Watch) -> None:
-    """The notice, of how it ended or why it waits, comes last."""
+    """Opens a run's page, and waits for the notice of how it ended or why it waits, which comes last."""
     with browser.showing(watch, "run", "main .notice", domain=domain.name, id=run.id, run=run.run_id):
         expect(browser.texts(".total"), [f"{events:,} events"])

@@ -2,9 +2,10 @@
 
 from itertools import cycle
 
-from benchmarks.wide.domain import MONTH, ORDER, Domain, Run, decision
+from benchmarks.wide.domain import MONTH, ORDER, Domain, Run
 from benchmarks.wide.host import Host
 from chalicelib.engine.run import DAY, MINUTE
+from swflet.swf.events import decision
 
 BACKLOG = "backlog"  # a decision list and an activity list that nobody polls
 CRON = "cron"  # the id with many runs
@@ -23,7 +24,10 @@ _UNEXPIRED_RUNS = 5
 
 
 class Population:
-    """The rare matches are the oldest runs, so a search that reads from the latest finds them last."""
+    """Fills a host's table with `size` runs.
+
+    The rare matches are the oldest runs, so a search that reads from the latest finds them last.
+    """
 
     def __init__(self, host: Host, size: int) -> None:
         self.host = host
@@ -36,7 +40,7 @@ class Population:
         self._retire_types()
         self.stuck: list[Run] = []
         self.backlogs = {"Decision": 0, "Activity": 0}
-        self.open_needle, self.closed_needle = self._add_rare_runs()
+        self.rare_open_run, self.rare_closed_run = self._add_rare_runs()
         self._cron = shop.start(CRON, on=CRON)
         for fate, reference, tags in zip(cycle(_FATES), cycle(_TYPES), cycle(_TAGS)):
             if len(shop.runs) >= size:
@@ -45,7 +49,7 @@ class Population:
         shop.decide(self._cron)
 
     def _domain_with_expired_runs(self, expired: int) -> Domain:
-        """They are in the hour between the end of their retention and their purge."""
+        """Returns a domain whose oldest runs are in the hour between the end of their retention and their purge."""
         domain = Domain(self.host, "brief")
         domain.register(retention_days=1)
         for _ in range(expired):
@@ -65,15 +69,15 @@ class Population:
 
     def _add_rare_runs(self) -> tuple[Run, Run]:
         shop, tags = self.shop, (RARE_TAG, COMMON_TAG)
-        closed_needle = shop.close(shop.start("closed-needle", of=AUDIT, tags=tags), "COMPLETED")
-        open_needle = shop.start("open-needle", of=AUDIT, tags=tags)
-        shop.decide(open_needle, executionContext=f'{{"queries": {{"total": "{ANSWER}"}}}}')
+        rare_closed_run = shop.close(shop.start("closed-needle", of=AUDIT, tags=tags), "COMPLETED")
+        rare_open_run = shop.start("open-needle", of=AUDIT, tags=tags)
+        shop.decide(rare_open_run, executionContext=f'{{"queries": {{"total": "{ANSWER}"}}}}')
         shop.decide(shop.start(of=OLD_ORDER))
         shop.close(shop.start(of=OLD_ORDER, tags=(COMMON_TAG,)), "CANCELED")
         shop.close(shop.start(), "TERMINATED")
         shop.start(executionStartToCloseTimeout="1").status = "TIMED_OUT"
         self.host.skip(MINUTE)
-        return open_needle, closed_needle
+        return rare_open_run, rare_closed_run
 
     def _add_run(self, fate: str, reference: dict[str, str], tags: tuple[str, ...]) -> None:
         shop = self.shop
@@ -88,7 +92,7 @@ class Population:
                 shop.decide(run, shop.schedule(run))
                 self.backlogs["Activity"] += 1
             case "waiting":
-                timer = decision("StartTimer", timerId="due", startToFireTimeout=MONTH)
+                timer = decision("StartTimer", {"timerId": "due", "startToFireTimeout": MONTH})
                 shop.decide(shop.start(of=reference, tags=tags), timer)
             case status:
                 shop.close(shop.start(of=reference, tags=tags), status)

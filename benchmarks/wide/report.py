@@ -13,12 +13,17 @@ _SLACK = Cost(seconds=0, cpu_seconds=0.003, calls=1, requests=2, bytes_read=64_0
 
 @dataclass
 class Row:
+    """One case's costs, by size."""
+
     grows_with: str
     costs: list[Costs] = field(default_factory=list)
 
     @property
     def growth(self) -> str:
-        """A page that the smallest size cannot fill costs more at the next, and no more after that."""
+        """Whether the cost grows, levels off or stays the same.
+
+        A page that the smallest size cannot fill costs more at the next, and no more after that.
+        """
         if len(self.costs) > 1 and _has_grown(self.costs[-2], self.costs[-1]):
             return f"**grows** with {self.grows_with}" if self.grows_with else "**grows**"
         return "levels off" if _has_grown(self.costs[0], self.costs[-1]) else ""
@@ -26,6 +31,8 @@ class Row:
 
 @dataclass
 class Table:
+    """The rows of one part at one scale."""
+
     title: str
     sizes: Sequence[int]
     shows_calls: bool

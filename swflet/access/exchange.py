@@ -49,6 +49,7 @@ def obtain_keys(endpoint: Endpoint, region: str, source: ReadOnlyCredentials) ->
 
 
 def _proof(audience: str, region: str, source: ReadOnlyCredentials) -> dict[str, str]:
+    """Signs the STS request without sending it, and returns the signature's parts."""
     request = AWSRequest(
         "POST",
         f"https://sts.{region}.amazonaws.com{'.cn' if region.startswith('cn-') else ''}/",
@@ -67,7 +68,10 @@ def _proof(audience: str, region: str, source: ReadOnlyCredentials) -> dict[str,
 def call(
     endpoint: Endpoint, operation: str, members: dict[str, Any], answer: type[_Answer], signer: SigV4Auth | None = None
 ) -> _Answer:
-    """Calls one of swflet's own operations."""
+    """Calls one of swflet's own operations, and returns its reply as the type `answer`.
+
+    Transient failures are retried.
+    """
     for attempt in range(_ATTEMPTS - 1):
         try:
             return _call_once(endpoint, operation, members, answer, signer)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 @dataclass
 class _Entry:
+    """A section's header or an option, with the numbers of its lines."""
+
     section: str
     option: str | None  # None for the section's header
     indent: str

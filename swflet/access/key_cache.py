@@ -51,6 +51,7 @@ class KeyCache:
 
 
 def _private_folder() -> Path:
+    """Returns the cache's folder, which only this user can read. Raises OSError if there can be none."""
     try:
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "swflet" / "credentials"
     except RuntimeError as error:

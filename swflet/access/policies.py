@@ -11,6 +11,8 @@ class InvalidPolicyRequest(ValueError):
 
 
 class _Role(NamedTuple):
+    """What one job is allowed to do."""
+
     actions: tuple[str, ...]
     task_list_action: str | None = None  # calls that take a task token have no task list to test
     lists_domains: bool = False

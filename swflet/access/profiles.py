@@ -61,6 +61,7 @@ def configure_profile(url: str, name: str = "swflet", source: str | None = None,
 
 
 def _check_free(name: str, in_config: dict[str, str], in_credentials_file: dict[str, str]) -> None:
+    """Raises if the profile already has credentials that are not swflet's."""
     ours = {"credential_process"} if is_swflet_profile(in_config) else set()
     for option in [*(option for option in in_config if option not in ours), *in_credentials_file]:
         if _CREDENTIAL_OPTION.fullmatch(option):
@@ -68,6 +69,7 @@ def _check_free(name: str, in_config: dict[str, str], in_credentials_file: dict[
 
 
 def _check_source(source: str, name: str, profiles: _Sections) -> None:
+    """Raises unless the source profile exists and has credentials of its own."""
     if source == name or is_swflet_profile(profiles.get(source, {})):
         raise AccessError(f"Profile {source} would get its keys from swflet. Name one with AWS credentials.")
     if source not in profiles:
@@ -75,7 +77,7 @@ def _check_source(source: str, name: str, profiles: _Sections) -> None:
 
 
 def _named(sections: _Sections, kind: str) -> dict[str, str]:
-    """The headers of one kind of section, by the name in them, which may be quoted."""
+    """Returns the headers of one kind of section, by the name in them, which may be quoted."""
     headers = {}
     for header in sections:
         if match := re.fullmatch(rf"""{kind}\s+(["']?)(.+?)\1\s*""", header):
@@ -86,6 +88,7 @@ def _named(sections: _Sections, kind: str) -> dict[str, str]:
 
 
 def _command(endpoint: Endpoint, source: str | None) -> str:
+    """Returns the profile's `credential_process`."""
     # -P keeps a swflet.py in the caller's folder from running in our place.
     words = [sys.executable, "-P", "-m", "swflet", "credentials", "--endpoint", endpoint.url]
     words += ["--profile", source] if source else []
@@ -96,6 +99,7 @@ def _command(endpoint: Endpoint, source: str | None) -> str:
 
 
 def _read(path: Path) -> tuple[str, _Sections]:
+    """Returns a config file's text and its sections. A missing file is empty."""
     try:
         text = path.read_bytes().decode() if path.is_file() else ""
         if text.startswith("\N{BYTE ORDER MARK}"):

@@ -1,13 +1,12 @@
 """Turns errors into an exit status, and into words on what to do next."""
 
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from botocore.exceptions import BotoCoreError, ClientError, ProfileNotFound
 
 from swflet.access.errors import AccessError
-from swflet.cli.exits import Exit, Stop
-from swflet.flow.client.client import Client
+from swflet.cli.exits import CommandFailed, Exit
 from swflet.flow.failures import BadPayload
 from swflet.swf.faults import (
     ALREADY_STARTED,
@@ -44,40 +43,23 @@ _ADVICE = {
 
 
 @contextmanager
-def advising_on_setup() -> Iterator[None]:
+def explaining_setup_errors() -> Iterator[None]:
+    """Reports errors of credentials, settings and payloads in the block as `CommandFailed`, with advice."""
     try:
         yield
     except ProfileNotFound as error:
-        raise Stop(Exit.DENIED, str(error), "`swflet configure` writes a profile for a deployment.") from None
+        raise CommandFailed(Exit.DENIED, str(error), "`swflet configure` writes a profile for a deployment.") from None
     except AccessError as error:
         advice = "For the emulator, which needs no credentials, add --endpoint http://127.0.0.1:4566."
-        raise Stop(Exit.DENIED, str(error), advice) from None
+        raise CommandFailed(Exit.DENIED, str(error), advice) from None
     except (BadPayload, BotoCoreError, ClientError) as error:  # the last two come from S3, for a large payload
-        raise Stop(Exit.FAILED, str(error), "Large values are kept where --payloads says.") from None
+        raise CommandFailed(Exit.FAILED, str(error), "Large values are kept where --payloads says.") from None
     except ValueError as error:  # how the client refuses a name or a setting
-        raise Stop(Exit.USAGE, str(error)) from None
+        raise CommandFailed(Exit.USAGE, str(error)) from None
 
 
-@asynccontextmanager
-async def advising(client: Client) -> AsyncIterator[None]:
-    try:
-        yield
-    except SwfError as error:
-        if error.code == UNKNOWN_RESOURCE:
-            await check_domain(client)
-        other = f"Is {client.endpoint} an SWF endpoint?" if error.code.startswith("HTTP") else ""
-        status, advice = _ADVICE.get(error.code, (Exit.FAILED, other))
-        raise Stop(status, str(error), advice) from None
-
-
-async def check_domain(client: Client) -> None:
-    """A mistyped domain lists as empty, which must not pass for an answer."""
-    try:
-        await client.call("DescribeDomain", name=client.domain)
-    except SwfError as error:
-        if error.code == UNKNOWN_RESOURCE:  # a caller who may not ask is left with the first answer
-            raise Stop(
-                Exit.NOT_FOUND,
-                f"There is no domain {client.domain!r} at {client.endpoint} in {client.transport.caller.region}.",
-                "See `swflet domain list` and choose one with --domain, or create it with `swflet domain register`.",
-            ) from None
+def explain_swf_error(error: SwfError, endpoint: str) -> CommandFailed:
+    """Returns the failure to report for a fault, with its exit status and advice."""
+    other = f"Is {endpoint} an SWF endpoint?" if error.code.startswith("HTTP") else ""
+    status, advice = _ADVICE.get(error.code, (Exit.FAILED, other))
+    return CommandFailed(status, str(error), advice)

@@ -12,6 +12,8 @@ from swflet.cli.output import printable
 
 
 class Exit(IntEnum):
+    """The exit statuses, on which scripts can rely."""
+
     FAILED = 1
     USAGE = 2
     NOT_FOUND = 3
@@ -24,8 +26,8 @@ class Exit(IntEnum):
     PIPE_CLOSED = 141
 
 
-class Stop(click.ClickException):
-    """The lines say what happened, and then what to do."""
+class CommandFailed(click.ClickException):
+    """Ends a command with a status. The lines say what happened, and then what to do."""
 
     def __init__(self, status: Exit, *lines: str) -> None:
         super().__init__("\n".join(printable(line) for line in lines if line))
@@ -33,7 +35,8 @@ class Stop(click.ClickException):
 
 
 @contextmanager
-def quietly() -> Iterator[None]:
+def exiting_quietly() -> Iterator[None]:
+    """Ends the command without a traceback on Ctrl-C, or when its reader closes the pipe."""
     try:
         yield
     except (KeyboardInterrupt, click.Abort):

@@ -17,6 +17,7 @@ def printable(text: str) -> str:
 
 
 def clock_time(timestamp: float | None) -> str:
+    """Returns a timestamp in local time, or "" for None."""
     return "" if timestamp is None else f"{datetime.fromtimestamp(timestamp, UTC).astimezone():%Y-%m-%d %H:%M:%S}"
 
 
@@ -33,6 +34,7 @@ def print_json(value: object) -> None:
 
 
 def print_outcome(as_json: bool, value: object, sentence: str) -> None:
+    """Prints the value with --json, and otherwise the sentence."""
     if as_json:
         print_json(value)
     else:

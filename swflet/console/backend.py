@@ -12,6 +12,8 @@ _REGION = re.compile(r"[a-z0-9-]{1,32}")
 
 
 class Connection:
+    """An open client for one region, with the walkthrough if the endpoint is an emulator."""
+
     def __init__(self, client: Client, functions: Collection[str], can_change_region: bool) -> None:
         self.client, self.can_change_region = client, can_change_region
         # Only on an emulator, since it leaves a domain behind, and SWF's can never be deleted.
@@ -19,15 +21,19 @@ class Connection:
         self.walkthrough = Walkthrough(self.in_domain(DOMAIN), functions) if is_emulator else None
 
     def in_domain(self, domain: str) -> Client:
-        """A copy shares the transport, so credentials are found, and an MFA code asked for, only once."""
+        """Returns a copy of the client for this domain.
+
+        A copy shares the transport, so credentials are found, and an MFA code asked for, only once.
+        """
         client = copy(self.client)
         client.domain = domain
         return client
 
 
 class Backend:
-    """`new_client` is given the region. Without a `default_region` it is given "", and pages cannot choose one.
+    """Opens connections as pages ask for them, and keeps them.
 
+    `new_client` is given the region. Without a `default_region` it is given "", and pages cannot choose one.
     `functions` are the Lambda functions that the service is known to have.
     """
 
@@ -39,6 +45,7 @@ class Backend:
         self._connecting = asyncio.Lock()
 
     async def connection(self, region: str = "") -> Connection:
+        """Returns the connection to a region, and opens it on first use."""
         region = self._default_region and (region or self._default_region)
         if region and not _REGION.fullmatch(region):
             raise ValueError(f"{region!r} is not a region's name.")

@@ -20,19 +20,27 @@ _PASSED_ON = ("List", "Count", "Describe", "Get", "Register", "Deprecate", "Unde
 
 
 class _Call(msgspec.Struct):
+    """A request to pass on to SWF as it is."""
+
     operation: str
     request: Json
 
 
 class _Text(msgspec.Struct):
+    """A payload to unpack."""
+
     text: str
 
 
 class _InDomain(msgspec.Struct):
+    """A request about one domain."""
+
     domain: str
 
 
 class _Search(_InDomain):
+    """The filters of a search, and the token of the page that is wanted."""
+
     status: str | None = None
     id: str | None = None
     type: str | None = None
@@ -55,10 +63,14 @@ class _Search(_InDomain):
 
 
 class _Counts(_Search, rename="camel"):
+    """A search to count the matches of."""
+
     in_full: bool = False
 
 
 class _Start(_InDomain, rename="camel"):
+    """A run to start."""
+
     settings: Json
     workflow_id: str = ""
     input: str | None = None
@@ -70,6 +82,8 @@ class _Execution(msgspec.Struct, rename="camel"):
 
 
 class _Run(_InDomain):
+    """A request about one run."""
+
     execution: _Execution
     name: str = ""  # of a signal
     input: str | None = None
@@ -81,6 +95,7 @@ class _Run(_InDomain):
 
 
 async def perform(connection: Connection, name: str, body: bytes) -> object:
+    """Decodes the body as the named operation's request, and returns its handler's answer."""
     if name == "service":
         return _service(connection)
     if name == "walkthrough" and connection.walkthrough:
@@ -92,11 +107,12 @@ async def perform(connection: Connection, name: str, body: bytes) -> object:
     client = connection.in_domain(request.domain) if isinstance(request, _InDomain) else connection.client
     answer = await handler(client, request)
     if connection.walkthrough and client.domain == walkthrough.DOMAIN and isinstance(request, _Run | _Start):
-        connection.walkthrough.attend()
+        connection.walkthrough.ensure_worker()
     return answer
 
 
 def _service(connection: Connection) -> Json:
+    """Returns what the pages need to know about the endpoint."""
     return {
         "endpoint": connection.client.endpoint,
         "region": connection.client.transport.caller.region,
@@ -106,6 +122,7 @@ def _service(connection: Connection) -> Json:
 
 
 async def _pass_on(client: Client, call: _Call) -> Json:
+    """Makes an SWF call for the page, if it only reads or changes the registry."""
     if not (call.operation.startswith(_PASSED_ON) and call.operation.isalpha()):
         raise ValueError(f"The console does not call {call.operation!r}.")
     return await client.transport.call(call.operation, call.request)
@@ -125,7 +142,7 @@ async def _counts(client: Client, request: _Counts) -> dict[str, search.Count]:
 
 
 async def _stuck(client: Client, request: _Search) -> Json:
-    """The oldest open runs first."""
+    """Returns a page of open runs with their findings, the oldest first."""
     period = {"oldestDate": 0.0} | ({} if request.until is None else {"latestDate": request.until})
     listing: Json = {"startTimeFilter": period} | ({"nextPageToken": request.cursor} if request.cursor else {})
     page = await client.call(

@@ -15,22 +15,25 @@ from swflet.swf.shapes import Json
 logger = logging.getLogger("swflet")
 
 DOMAIN = "swflet-walkthrough"
-_SHIFT_SECONDS = 5
+_CHECK_EVERY_SECONDS = 5
 
 
 class Walkthrough:
+    """Starts the walkthrough's runs, and keeps a worker going while any is open."""
+
     def __init__(self, client: Client, functions: Collection[str]) -> None:
         self._client, self._has_lambda = client, conversion.FUNCTION in functions
         self._working: asyncio.Task[None] | None = None
         self._is_wanted = False
 
     async def start(self) -> Json:
+        """Starts a run, and returns its domain and ids."""
         workflow = conversion.convert_images.options(id=f"pictures-{secrets.token_hex(3)}")
         handle = await self._client.start(workflow, self._has_lambda)
-        self.attend()
+        self.ensure_worker()
         return {"domain": DOMAIN, "execution": {"workflowId": handle.id, "runId": handle.run_id}}
 
-    def attend(self) -> None:
+    def ensure_worker(self) -> None:
         """Has a worker poll until no run is open."""
         self._is_wanted = True
         if not self._working or self._working.done():
@@ -47,7 +50,7 @@ class Walkthrough:
                 async with Worker(self._client, conversion, identity="console", sticky=False, drain_timeout=1):
                     while await self._has_open_runs() or self._is_wanted:
                         self._is_wanted = False
-                        await asyncio.sleep(_SHIFT_SECONDS)
+                        await asyncio.sleep(_CHECK_EVERY_SECONDS)
         except SwfError as error:
             logger.warning("The walkthrough's worker has stopped: %s", error)
 

@@ -3,7 +3,6 @@
 import asyncio
 import signal
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -11,17 +10,18 @@ import swflet
 from swflet.demo import conversion
 from swflet.demo.sandbox import sandbox
 from swflet.emulator_process import EmulatorFailed
+from swflet.swf.events import members_of, read_events
+from swflet.swf.shapes import Json
 
-Json = dict[str, Any]
-
-_TELLING_ATTRIBUTES = ("activityType", "workflowType", "name", "signalName", "startToFireTimeout", "cause", "reason")
+_SHOWN_ATTRIBUTES = ("activityType", "workflowType", "name", "signalName", "startToFireTimeout", "cause", "reason")
 
 
 class DemoFailed(click.ClickException):
-    pass
+    """The demo could not finish."""
 
 
 def run_demo(out: Path | None) -> None:
+    """Runs the demo, and saves its pictures in `out` if that is given."""
     try:
         with asyncio.Runner() as runner, sandbox(*conversion.FUNCTION_OPTION) as endpoint:
             album, events = runner.run(_announce_and_convert(endpoint))
@@ -48,7 +48,7 @@ async def _announce_and_convert(endpoint: str) -> tuple[conversion.Album, list[J
 
 
 async def convert(endpoint: str, patience_seconds: float = 60) -> tuple[conversion.Album, list[Json]]:
-    """Plays the worker, and the person who chooses the effect."""
+    """Runs the workflow as its worker and as the person who chooses the effect. Returns its result and history."""
     async with swflet.Client("demo", endpoint=endpoint) as client, swflet.Worker(client, conversion):
         handle = await client.start(conversion.convert_images)
         try:
@@ -65,12 +65,12 @@ async def convert(endpoint: str, patience_seconds: float = 60) -> tuple[conversi
 
 
 def format_history(events: list[Json]) -> str:
+    """Returns the events as a table, timed from the first."""
     lines = []
-    for event in events:
-        attributes: Json = next((value for name, value in event.items() if name.endswith("EventAttributes")), {})
-        seconds = event["eventTimestamp"] - events[0]["eventTimestamp"]
-        telling = (attributes[name] for name in _TELLING_ATTRIBUTES if name in attributes)
-        details = "  ".join(value["name"] if isinstance(value, dict) else value for value in telling)
-        details += " s" if event["eventType"] == "TimerStarted" else ""
-        lines.append(f"{event['eventId']:3}  {seconds:5.2f}s  {event['eventType']:37} {details}".rstrip())
+    for event in read_events(events):
+        attributes, seconds = members_of(event), event.time - events[0]["eventTimestamp"]
+        shown = (attributes[name] for name in _SHOWN_ATTRIBUTES if name in attributes)
+        details = "  ".join(value["name"] if isinstance(value, dict) else value for value in shown)
+        details += " s" if event.type == "TimerStarted" else ""
+        lines.append(f"{event.id:3}  {seconds:5.2f}s  {event.type:37} {details}".rstrip())
     return "\n".join(lines)

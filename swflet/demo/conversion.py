@@ -19,6 +19,8 @@ FUNCTION_OPTION = ("--function", f"{FUNCTION}=swflet.demo.caption:write_caption"
 
 @dataclass(frozen=True)
 class Picture:
+    """A named PNG image."""
+
     name: str
     png: bytes
 
@@ -28,11 +30,15 @@ class Picture:
 
 @dataclass(frozen=True)
 class Choice:
+    """The payload of the signal that chooses the effect."""
+
     effect: Effect
 
 
 @dataclass(frozen=True)
 class Album:
+    """The workflow's result."""
+
     caption: str
     pictures: list[Picture]
 
@@ -68,7 +74,10 @@ async def make_contact_sheet(before: list[Picture], after: list[Picture]) -> Pic
 
 @swflet.workflow(timeout=timedelta(days=1), lambda_role="arn:aws:iam::123456789012:role/demo")
 async def convert_images(with_lambda: bool = True) -> Album:
-    """Pass False where the service does not have the Lambda function."""
+    """Draws pictures, waits for a choice of effect, converts them and makes an album.
+
+    Pass False where the service does not have the Lambda function.
+    """
     originals = await asyncio.gather(*(draw(scene) for scene in darkroom.SCENES))
 
     awaiting_choice.answer(lambda: True)

@@ -10,7 +10,7 @@ from swflet.emulator_process import running_emulator
 
 @contextmanager
 def sandbox(*options: str) -> Iterator[str]:
-    """Yields the emulator's endpoint. The options are those of `swflet serve`."""
+    """Runs a temporary emulator, and yields its endpoint. The options are those of `swflet serve`."""
     with dummy_aws_settings(), _unwinding_on_sigterm(), running_emulator("--in-memory", *options) as endpoint:
         os.environ["AWS_ENDPOINT_URL"] = endpoint
         yield endpoint
@@ -41,7 +41,10 @@ def dummy_aws_settings() -> Iterator[None]:
 
 @contextmanager
 def _unwinding_on_sigterm() -> Iterator[None]:
-    """By default SIGTERM skips every `finally`, which would orphan the emulator."""
+    """Makes SIGTERM raise KeyboardInterrupt inside the block.
+
+    By default SIGTERM skips every `finally`, which would orphan the emulator.
+    """
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield

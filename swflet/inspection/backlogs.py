@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from swflet.flow.client.client import Client
-from swflet.inspection.reading import map_bounded
+from swflet.inspection.concurrency import map_bounded
 from swflet.swf.events import read_event
 from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
 from swflet.swf.shapes import Json
@@ -18,26 +18,35 @@ _Named = tuple[str, str]  # a list's name and kind
 
 @dataclass(frozen=True)
 class TaskList:
+    """A task list and its backlog."""
+
     name: str
     kind: str  # "decision" or "activity"
     backlog: int  # tasks that no worker has taken
     truncated: bool  # then there are at least that many
 
 
-async def task_lists(client: Client, *, most: int = 100, also: Iterable[str] = ()) -> list[TaskList]:
-    """Reads up to `most` types of each kind and `most` open runs, the newest and the oldest. `also` names lists."""
+async def task_lists(client: Client, *, sample: int = 100, also: Iterable[str] = ()) -> list[TaskList]:
+    """Returns the task lists that it finds, and those named in `also`, with their backlogs.
+
+    It reads up to `sample` types of each kind and `sample` open runs, the newest and the oldest.
+    """
     named = {(name, kind) for name in also for kind in _LIST_KINDS.values()}
-    if most:
+    if sample:
         for kind in ("workflow", "activity"):
-            listing = {"domain": client.domain, "registrationStatus": "REGISTERED", "maximumPageSize": min(most, 1_000)}
+            listing = {
+                "domain": client.domain,
+                "registrationStatus": "REGISTERED",
+                "maximumPageSize": min(sample, 1_000),
+            }
             infos = (await client.call(f"List{kind.title()}Types", **listing))["typeInfos"]
             named.update(*await map_bounded(partial(_of_type, client, kind), infos))
-        named.update(*await map_bounded(partial(_of_run, client), await _some_open_runs(client, most)))
+        named.update(*await map_bounded(partial(_of_run, client), await _some_open_runs(client, sample)))
     return await map_bounded(partial(_counted, client), sorted(named))
 
 
-async def _some_open_runs(client: Client, most: int) -> list[Json]:
-    listing = {"startTimeFilter": {"oldestDate": 0}, "maximumPageSize": min(max(most // 2, 1), 1_000)}
+async def _some_open_runs(client: Client, sample: int) -> list[Json]:
+    listing = {"startTimeFilter": {"oldestDate": 0}, "maximumPageSize": min(max(sample // 2, 1), 1_000)}
     runs: dict[str, Json] = {}
     for reverse in (False, True):
         page = await client.call("ListOpenWorkflowExecutions", domain=client.domain, reverseOrder=reverse, **listing)
@@ -46,6 +55,7 @@ async def _some_open_runs(client: Client, most: int) -> list[Json]:
 
 
 async def _of_type(client: Client, kind: str, info: Json) -> set[_Named]:
+    """Returns the type's default list, if it has one."""
     member = f"{kind}Type"
     description = await client.call(f"Describe{kind.title()}Type", domain=client.domain, **{member: info[member]})
     default = description["configuration"].get("defaultTaskList")
@@ -53,6 +63,7 @@ async def _of_type(client: Client, kind: str, info: Json) -> set[_Named]:
 
 
 async def _of_run(client: Client, execution: Json) -> set[_Named]:
+    """Returns the lists that the run's latest events name."""
     try:
         page = await anext(client.history_pages(execution, reverseOrder=True, maximumPageSize=_RECENT_EVENTS))
     except SwfError as error:

@@ -11,10 +11,10 @@ import msgspec
 from swflet.flow.client.client import Client
 from swflet.flow.failures import Failure
 from swflet.flow.markers import RETRY_TIMER
+from swflet.inspection.concurrency import map_bounded
 from swflet.inspection.evidence import gather_evidence
-from swflet.inspection.pending import Pending, Setback, Task
-from swflet.inspection.reading import map_bounded
-from swflet.swf.events import cause_of, label_of, members_of, read_event
+from swflet.inspection.pending import FailedWork, Pending, Task
+from swflet.swf.events import cause_of, label_of, members_of, read_events
 from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
 from swflet.swf.shapes import Event, Json
 
@@ -26,7 +26,7 @@ _REPEATED_TIMEOUTS, _REPEATED_FAILURES = 2, 3
 
 
 class Kind(StrEnum):
-    """The most telling come first."""
+    """What a run can be waiting for. Findings are sorted in this order, the most important first."""
 
     BUG = "bug"
     DECIDER_TIMING_OUT = "decider_timing_out"
@@ -48,6 +48,8 @@ _RANKS = {kind: rank for rank, kind in enumerate(Kind)}
 
 @dataclass(frozen=True)
 class Finding:
+    """One reason why a run is waiting."""
+
     kind: Kind
     message: str  # it holds users' text, unescaped
     since: float  # epoch seconds
@@ -62,10 +64,13 @@ class _Bug(msgspec.Struct):
 
 
 def diagnose(
-    events: list[Json], now: float, *, heard_at: float = 0, patience: float = PATIENCE_SECONDS
+    events: list[Json], now: float, *, heartbeat_at: float = 0, patience: float = PATIENCE_SECONDS
 ) -> list[Finding]:
-    """The stuck findings come first, and a closed run has none. `heard_at` is the time of the latest heartbeat."""
-    read = [read_event(event) for event in events]
+    """Returns why a run with these events is waiting.
+
+    The stuck findings come first, and a closed run has none. `heartbeat_at` is the time of the latest heartbeat.
+    """
+    read = read_events(events)
     pending = Pending(read)
     if pending.is_closed or not read:
         return []
@@ -73,7 +78,7 @@ def diagnose(
     findings = list(_of_decider(pending))
     for task in pending.tasks.values():
         if not label_of(task.opened).startswith(RETRY_TIMER):  # the bug's own back-off
-            findings.append(_of_task(task, now, heard_at, patience))
+            findings.append(_of_task(task, now, heartbeat_at, patience))
     if not pending.tasks and not pending.bug:
         findings.append(_of_idleness(pending, read[-1]))
     return sorted(findings, key=lambda finding: (not finding.is_stuck, _RANKS[finding.kind], finding.event_id))
@@ -87,15 +92,23 @@ async def diagnose_run(
     patience: float = PATIENCE_SECONDS,
     description: Json | None = None,
 ) -> list[Finding]:
-    """`execution` has `workflowId` and `runId`. A `description` that has only just been read saves a call."""
+    """Reads as much of a run's history as is needed, and returns why it is waiting.
+
+    `execution` has `workflowId` and `runId`. A `description` that has only just been read saves a call.
+    """
     evidence = await gather_evidence(client, execution, description)
-    return diagnose(evidence.events, time.time() if now is None else now, heard_at=evidence.heard_at, patience=patience)
+    return diagnose(
+        evidence.events, time.time() if now is None else now, heartbeat_at=evidence.heartbeat_at, patience=patience
+    )
 
 
 async def diagnose_each(
     client: Client, infos: list[Json], *, patience: float = PATIENCE_SECONDS
 ) -> AsyncIterator[tuple[Json, list[Finding]]]:
-    """Each execution info with its findings, in order. It reads only a little ahead, so it is cheap to stop early."""
+    """Yields each execution info with its findings, in order.
+
+    It reads only a little ahead, so it is cheap to stop early.
+    """
 
     async def examine(info: Json) -> tuple[Json, list[Finding]]:
         try:
@@ -110,8 +123,8 @@ async def diagnose_each(
             yield examined
 
 
-def span(seconds: float) -> str:
-    """A duration in its two largest units, such as `2h 5m`."""
+def format_duration(seconds: float) -> str:
+    """Returns a duration in its two largest units, such as `2h 5m`."""
     rest = max(int(seconds), 0)
     parts = [(rest // 86_400, "d"), (rest // 3_600 % 24, "h"), (rest // 60 % 60, "m"), (rest % 60, "s")]
     first = next((index for index, (amount, _) in enumerate(parts) if amount), 3)
@@ -119,6 +132,7 @@ def span(seconds: float) -> str:
 
 
 def _of_decider(pending: Pending) -> Iterator[Finding]:
+    """Yields a finding for a bug in the workflow's code, and for a decider that keeps timing out."""
     if marker := pending.bug:
         try:
             bug = msgspec.json.decode(marker.attributes.get("details", ""), type=_Bug)
@@ -132,13 +146,15 @@ def _of_decider(pending: Pending) -> Iterator[Finding]:
 
 
 def _of_idleness(pending: Pending, last: Event) -> Finding:
+    """Returns the finding for a run that has nothing open."""
     if refusal := pending.refusal:
         message = f"Nothing is pending since {refusal.type}: {cause_of(refusal)}."
         return Finding(Kind.DECISION_REFUSED, message, refusal.time, True, refusal.id)
     return Finding(Kind.SIGNAL, "Nothing is pending, so only a signal can wake it.", last.time, False, last.id)
 
 
-def _of_task(task: Task, now: float, heard_at: float, patience: float) -> Finding:
+def _of_task(task: Task, now: float, heartbeat_at: float, patience: float) -> Finding:
+    """Returns the finding for one open task, timer or child."""
     opened, latest = task.opened, task.started or task.opened
     waited = now - latest.time
 
@@ -150,12 +166,12 @@ def _of_task(task: Task, now: float, heard_at: float, patience: float) -> Findin
         if task.after:
             is_stuck = task.after.in_a_row >= _REPEATED_FAILURES or delay >= patience
             return found(Kind.RETRY_WAITING, _retry_message(task.after, delay - waited), is_stuck)
-        return found(Kind.TIMER, f"The timer {label_of(opened)!r} fires in {span(delay - waited)}.")
+        return found(Kind.TIMER, f"The timer {label_of(opened)!r} fires in {format_duration(delay - waited)}.")
     if opened.type == "StartChildWorkflowExecutionInitiated":
         child_id = opened.attributes["workflowId"]
         return found(Kind.CHILD, f"Waiting for the child {task.name!r} with the id {child_id!r}.")
     if opened.type == "LambdaFunctionScheduled":
-        return found(Kind.LAMBDA_RUNNING, f"The Lambda function {task.name!r} has run for {span(waited)}.")
+        return found(Kind.LAMBDA_RUNNING, f"The Lambda function {task.name!r} has run for {format_duration(waited)}.")
     assert opened.type == "DecisionTaskScheduled" or opened.type == "ActivityTaskScheduled"
     is_decision = opened.type == "DecisionTaskScheduled"
     if not task.started:
@@ -163,27 +179,31 @@ def _of_task(task: Task, now: float, heard_at: float, patience: float) -> Findin
         what, name = "the decision task" if is_decision else repr(task.name), opened.attributes["taskList"]["name"]
         if waited < patience:
             return found(kind, f"Waiting for a worker to take {what} from the list {name!r}.")
-        message = f"No one has polled the list {name!r} for {what} in {span(waited)}. Start a worker, or add more."
+        message = (
+            f"No one has polled the list {name!r} for {what} in {format_duration(waited)}. Start a worker, or add more."
+        )
         return found(kind, message, True)
     worker = repr(identity) if (identity := members_of(latest).get("identity")) else "a worker"
     if opened.type == "DecisionTaskScheduled":
-        message = f"The decision task has been with {worker} for {span(waited)}."
+        message = f"The decision task has been with {worker} for {format_duration(waited)}."
         return found(Kind.DECIDING, message, waited >= _SILENCE_SECONDS)
-    silence = now - max(latest.time, heard_at)
+    silence = now - max(latest.time, heartbeat_at)
     if silence < _SILENCE_SECONDS:
-        return found(Kind.ACTIVITY_RUNNING, f"The activity {task.name!r} has run on {worker} for {span(waited)}.")
+        return found(
+            Kind.ACTIVITY_RUNNING, f"The activity {task.name!r} has run on {worker} for {format_duration(waited)}."
+        )
     is_endless = all(_seconds(members_of(opened).get(name)) is None for name in _ACTIVITY_TIMEOUTS)
-    message = f"The activity {task.name!r} on {worker} has been silent for {span(silence)}"
+    message = f"The activity {task.name!r} on {worker} has been silent for {format_duration(silence)}"
     return found(Kind.ACTIVITY_SILENT, message + (", and no timeout will end it." if is_endless else "."), is_endless)
 
 
-def _retry_message(setback: Setback, left: float) -> str:
-    attributes = members_of(setback.event)
+def _retry_message(failed: FailedWork, left: float) -> str:
+    attributes = members_of(failed.event)
     failure = Failure.from_event(attributes)
     cause = f"{attributes['timeoutType']} timeout" if "timeoutType" in attributes else failure.reason
-    times = "once" if setback.in_a_row == 1 else f"{setback.in_a_row} times"
+    times = "once" if failed.in_a_row == 1 else f"{failed.in_a_row} times"
     detail = f": {failure.message[:200]}" if failure.message else ""
-    return f"A retry is due in {span(left)}: {setback.name!r} has failed {times} ({cause}{detail})."
+    return f"A retry is due in {format_duration(left)}: {failed.name!r} has failed {times} ({cause}{detail})."
 
 
 def _seconds(timeout: str | None) -> int | None:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from swflet.flow.client.client import Client
 from swflet.inspection.pending import FAILURES, OpenCounts, Pending
-from swflet.swf.events import CLOSE_STATUSES, read_event
+from swflet.swf.events import CLOSE_STATUSES, read_event, read_events
 from swflet.swf.shapes import Event, Json
 
-_FIRST_LOOK = 100
+_FIRST_PAGE_SIZE = 100
 _OPEN_COUNTS = {
     "decision": "openDecisionTasks",
     "activity": "openActivityTasks",
@@ -19,13 +19,19 @@ _OPEN_COUNTS = {
 
 @dataclass(frozen=True)
 class Evidence:
+    """What a diagnosis is made from."""
+
     events: list[Json]  # the latest, in order
-    heard_at: float = 0  # the time of the latest heartbeat, where that matters
+    heartbeat_at: float = 0  # the time of the latest heartbeat, where that matters
 
 
 async def gather_evidence(client: Client, execution: Json, description: Json | None) -> Evidence:
-    """SWF wants all pages of a reading alike, so where a short look is not enough it starts again with long pages."""
-    for is_first_look, size in ((True, _FIRST_LOOK), (False, 1_000)):
+    """Reads back through a history until it has seen all that the run has open.
+
+    It begins with one short page. SWF wants all pages of a reading alike, so if that is not enough it starts again with
+    long pages.
+    """
+    for is_first_page, size in ((True, _FIRST_PAGE_SIZE), (False, 1_000)):
         events, found = list[Json](), OpenCounts()
         async for page in client.history_pages(execution, reverseOrder=True, maximumPageSize=size):
             events[:0] = reversed(page)
@@ -39,15 +45,16 @@ async def gather_evidence(client: Client, execution: Json, description: Json | N
             description = description or await client.call(
                 "DescribeWorkflowExecution", domain=client.domain, execution=execution
             )
-            is_in_doubt = is_first_look and _may_go_further_back(list(map(read_event, events)))
+            is_in_doubt = is_first_page and _may_go_further_back(read_events(events))
             if is_whole or (_is_all_that_is_open(found, description) and not is_in_doubt):
                 return Evidence(events, description.get("latestActivityTaskTimestamp", 0))
-            if is_first_look:
+            if is_first_page:
                 break
     return Evidence(events)
 
 
 def _is_all_that_is_open(found: OpenCounts, description: Json) -> bool:
+    """Whether the events read so far account for every open thing that SWF's description counts."""
     counts = description["openCounts"]
     return found.has_decision and all(found.by_kind[kind] >= counts.get(name, 0) for kind, name in _OPEN_COUNTS.items())
 

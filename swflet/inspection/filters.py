@@ -1,14 +1,16 @@
 """What a search asks for, and the listings that can answer it. SWF takes only one filter in each."""
 
 from dataclasses import dataclass
+from typing import get_args
 
-from swflet.swf.shapes import Json
+from swflet.swf.shapes import CloseStatus, Json
 
-OUTCOMES = ("COMPLETED", "FAILED", "CANCELED", "TERMINATED", "CONTINUED_AS_NEW", "TIMED_OUT")
+OUTCOMES: tuple[str, ...] = get_args(CloseStatus)
 STATUSES = ("OPEN", "CLOSED", *OUTCOMES)
 
 
 def status_of(info: Json) -> str:
+    """Returns "OPEN", or how the run closed."""
     return str(info.get("closeStatus", "OPEN"))
 
 
@@ -23,6 +25,8 @@ class Route:
 
 @dataclass(frozen=True, kw_only=True)
 class Filter:
+    """The conditions that a run must meet. Those that are left out match every run."""
+
     statuses: tuple[str, ...] = ()  # any of these; none: all
     since: float = 0  # of the start, in epoch seconds
     until: float | None = None
@@ -38,7 +42,7 @@ class Filter:
             raise ValueError("The period ends before it begins.")
 
     def matches(self, info: Json) -> bool:
-        """All but the time, which SWF always checks."""
+        """Whether a run meets every condition but the time, which SWF always checks."""
         return (
             (not self.statuses or info["executionStatus"] in self.statuses or status_of(info) in self.statuses)
             and self.workflow_id in (None, info["execution"]["workflowId"])
@@ -48,7 +52,10 @@ class Filter:
         )
 
     def routes(self, *, may_merge: bool = True) -> list[list[Route]]:
-        """The choices for the open runs, if any are wanted, and then for the closed. The likeliest to be short lead."""
+        """Returns the routes to choose from: a list for the open runs, if any are wanted, and one for the closed.
+
+        The likeliest to be short lead. Without `may_merge`, each route has only one listing.
+        """
         statuses, conditions = set(self.statuses or STATUSES), self._conditions()
         choices = [self._routes("Open", conditions)] if "OPEN" in statuses else []
         outcomes = sorted(statuses - {"OPEN"})
@@ -63,7 +70,10 @@ class Filter:
         return choices
 
     def _conditions(self) -> list[list[Json]]:
-        """Each as the filters of which a run must pass one. There are none for what SWF cannot filter by."""
+        """Returns each condition as the SWF filters of which a run must pass one.
+
+        The list is empty for a condition that SWF cannot filter by.
+        """
         version = {} if self.type_version is None else {"version": self.type_version}
         conditions: list[list[Json]] = []
         if self.workflow_id is not None:

@@ -16,6 +16,8 @@ _start_of = itemgetter("startTimestamp")
 
 @dataclass(frozen=True)
 class Batch:
+    """The next rows of a route."""
+
     route: Route
     rows: list[Json]  # SWF's execution infos, matching or not
     reach: float  # no row to come started later than this
@@ -27,7 +29,7 @@ class Batch:
 
 
 async def by_route(client: Client, route: Route, limit: int | None, token: str = "") -> AsyncIterator[Batch]:
-    """Merges the route's listings. `limit` is how many matches are needed."""
+    """Yields the rows of the route's listings, merged by start time. `limit` is how many matches are needed."""
     size = min(limit, PAGE_ROWS) if limit and route.is_exact else PAGE_ROWS
     reaches = dict.fromkeys(range(len(route.requests)), inf)  # of the listings that have more
     tokens, held, reach = dict.fromkeys(reaches, token), list[Json](), inf
@@ -53,7 +55,10 @@ async def by_route(client: Client, route: Route, limit: int | None, token: str =
 async def by_best_route(
     client: Client, routes: list[Route], wanted: Filter, limit: int | None = None
 ) -> AsyncIterator[Batch]:
-    """Tries each until one's first batch is enough. If none's is, it goes on by the one that got furthest back."""
+    """Yields the rows of whichever route seems shortest.
+
+    It tries each until one's first batch is enough. If none's is, it goes on by the one that got furthest back.
+    """
     tried: list[tuple[Batch, AsyncIterator[Batch]]] = []
     for route in routes:
         batches = by_route(client, route, limit)

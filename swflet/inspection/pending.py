@@ -30,7 +30,7 @@ _ENDING = {
 
 
 @dataclass(frozen=True)
-class Setback:
+class FailedWork:
     """An activity, Lambda task or child that failed."""
 
     name: str
@@ -40,10 +40,12 @@ class Setback:
 
 @dataclass
 class Task:
+    """An open task, timer or child."""
+
     kind: str
     opened: Event
     started: Event | None = None
-    after: Setback | None = None  # of a timer: the failure that the decider answered with it
+    after: FailedWork | None = None  # of a timer: the failure that the decider answered with it
 
     @property
     def name(self) -> str:
@@ -51,7 +53,10 @@ class Task:
 
 
 class OpenCounts:
-    """Takes events from the latest back, so that a longer look need not begin again as `Pending` must."""
+    """Counts what is open, taking events from the latest back.
+
+    Unlike `Pending`, it need not begin again when earlier events are read.
+    """
 
     def __init__(self) -> None:
         self.by_kind = Counter[str]()
@@ -69,6 +74,8 @@ class OpenCounts:
 
 
 class Pending:
+    """What is open after these events, and what has lately gone wrong with the decider."""
+
     def __init__(self, events: Iterable[Event]) -> None:
         self.tasks: dict[int, Task] = {}  # by the event that opened each
         self.is_closed = False
@@ -78,8 +85,8 @@ class Pending:
         self.refusal: Event | None = None
         self.bug_since = 0.0
         self._failures = Counter[str]()
-        self._unseen: list[Setback] = []
-        self._shown: list[Setback] = []
+        self._unseen: list[FailedWork] = []
+        self._shown: list[FailedWork] = []
         for event in events:
             self._apply(event)
 
@@ -99,13 +106,15 @@ class Pending:
         self._note_decision(event)
 
     def _note_outcome(self, task: Task, event: Event) -> None:
+        """Counts each activity's, function's or child's failures in a row."""
         if event.type in FAILURES:
             self._failures[task.name] += 1
-            self._unseen.append(Setback(task.name, event, self._failures[task.name]))
+            self._unseen.append(FailedWork(task.name, event, self._failures[task.name]))
         elif event.type in _SUCCESSES:
             del self._failures[task.name]
 
     def _note_decision(self, event: Event) -> None:
+        """Tracks which failures the decider has been shown, and how its latest tasks ended."""
         if event.type == "DecisionTaskStarted":
             self._shown, self._unseen = (self._shown if self.decision_timeouts else []) + self._unseen, []
         elif event.type == "DecisionTaskTimedOut":

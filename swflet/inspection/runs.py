@@ -27,10 +27,10 @@ async def started_attributes(client: Client, execution: Json) -> WorkflowExecuti
     return first.attributes
 
 
-async def run_again(client: Client, execution: Json, *, workflow_id: str | None = None) -> Json:
+async def run_again(client: Client, execution: Json) -> Json:
     """Starts a run with the same input and settings, from the beginning. Returns its `workflowId` and `runId`.
 
-    It keeps the workflow id unless given another, so it raises AlreadyStarted while a run with that id is open.
+    It keeps the workflow id, so it raises AlreadyStarted while a run with that id is open.
     """
     started = await started_attributes(client, execution)
     text = started.get("input")
@@ -39,5 +39,5 @@ async def run_again(client: Client, execution: Json, *, workflow_id: str | None 
         with suppress(BadPayload):
             text = carried.unwrap(text).input  # or else a resumed run's results would be reused
     settings = {member: value for member, value in started.items() if member in KEPT_SETTINGS}
-    workflow_id = workflow_id or execution["workflowId"]
+    workflow_id = execution["workflowId"]
     return {"workflowId": workflow_id, "runId": await start_run(client, workflow_id, settings, text)}

@@ -25,18 +25,22 @@ _POSITION = re.compile(r"([01])\|(\d?)\|([^|]*)\|(.*)", re.DOTALL)
 
 @dataclass(frozen=True)
 class Page:
+    """One page of matches."""
+
     executions: list[Json]  # SWF's execution infos
     next_token: str | None  # with one, more may follow even if this page is short or empty
 
 
 @dataclass(frozen=True)
 class Count:
+    """A number of matches."""
+
     count: int
     truncated: bool  # then there are at least that many
 
 
 async def executions(client: Client, wanted: Filter, limit: int | None = None) -> AsyncIterator[list[Json]]:
-    """The matches, in batches as they arrive."""
+    """Yields the matches, in batches as they arrive."""
     seen = set[str]()  # a run that closes meanwhile is in both lists
     for routes in wanted.routes():
         async for batch in by_best_route(client, routes, wanted, limit and limit - len(seen)):
@@ -49,7 +53,10 @@ async def executions(client: Client, wanted: Filter, limit: int | None = None) -
 
 
 async def page(client: Client, wanted: Filter, size: int = 50, token: str | None = None) -> Page:
-    """At most `size` matches, for a bounded number of calls. A token is good only for the same filter and size."""
+    """Returns at most `size` matches, for a bounded number of calls.
+
+    A token is good only for the same filter and size.
+    """
     choices, found = wanted.routes(may_merge=False), list[Json]()
     state, chosen, last_run, swf_token = _position(token or "0|||", choices)
     for _ in range(_MAX_BATCHES):
@@ -81,7 +88,7 @@ async def page(client: Client, wanted: Filter, size: int = 50, token: str | None
 
 
 async def count(client: Client, wanted: Filter) -> int:
-    """Where SWF cannot count the matches, they are listed."""
+    """Returns the exact number of matches. Where SWF cannot count them, it lists them."""
     total = 0
     for routes in wanted.routes():
         counted = await _counted(client, routes[0]) if routes[0].is_exact else None
@@ -94,11 +101,11 @@ async def count(client: Client, wanted: Filter) -> int:
 
 
 async def tally(client: Client, wanted: Filter, *, in_full: bool = False) -> dict[str, Count]:
-    """The open matches and those of each outcome, whatever statuses `wanted` names.
+    """Counts the open matches and those of each outcome, whatever statuses `wanted` names.
 
     A count reads all that it counts and cannot be told to stop. So unless `in_full`, this reads a page of each listing.
     """
-    most_rows = _MAX_TALLIED_ROWS if in_full else PAGE_ROWS
+    max_rows = _MAX_TALLIED_ROWS if in_full else PAGE_ROWS
 
     def routes_of(status: str) -> list[Route]:
         return replace(wanted, statuses=(status,)).routes()[0]
@@ -107,7 +114,7 @@ async def tally(client: Client, wanted: Filter, *, in_full: bool = False) -> dic
         of_any_status, found, read = replace(wanted, statuses=()), Counter[str](), 0
         async for batch in by_best_route(client, routes, of_any_status):
             found.update(status_of(info) for info in batch.rows if of_any_status.matches(info))
-            if (read := read + len(batch.rows)) >= most_rows:
+            if (read := read + len(batch.rows)) >= max_rows:
                 break
         return {status: Count(found[status], not batch.is_last) for status in statuses}
 
@@ -143,6 +150,7 @@ async def _counted(client: Client, route: Route) -> Count:
 
 
 def _position(token: str, choices: list[list[Route]]) -> tuple[int, str, str, str]:
+    """Returns the four parts of a page token."""
     found = _POSITION.fullmatch(token)
     if not found or any(int(found[2] or 0) >= len(routes) for routes in choices[int(found[1]) :][:1]):
         raise ValueError("That is not a page token of this search.")

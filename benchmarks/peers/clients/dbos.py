@@ -25,7 +25,7 @@ def local_sequence(payload: str, activities: int) -> str:
 
 @asynccontextmanager
 async def connect(address: str) -> AsyncIterator[Run]:
-    """`address` is a folder."""
+    """Launches DBOS on a file in the folder `address`."""
     DBOS(config={"name": "benchmark", "system_database_url": f"sqlite:///{address}/dbos.db", "log_level": "ERROR"})
     DBOS.launch()
     try:

@@ -10,7 +10,8 @@ import msgspec
 
 from benchmarks.peers.races import IN_FLIGHT, Race, Run, Shape, timing
 from benchmarks.transports import headers_for, read_answer, through_bare_http
-from benchmarks.workload import MAX_POLLERS, POLL, STEPS, Json, decide, register, start_request, work
+from benchmarks.workload import MAX_POLLERS, POLL, STEPS, decide, register, start_request, work
+from swflet.swf.shapes import Json
 
 
 class _Workload:
@@ -64,6 +65,6 @@ async def connect(address: str) -> AsyncIterator[Run]:
 
 
 async def fill(address: str, executions: int) -> None:
-    """The types must be registered."""
+    """Stores this many finished executions. The types must be registered."""
     async with aiohttp.ClientSession() as http:
         await _Workload(http, address).run(Race.THROUGHPUT.shape, executions, IN_FLIGHT)

@@ -47,7 +47,10 @@ class FanOut:
 
 @asynccontextmanager
 async def connect(address: str, *, eager: bool = False) -> AsyncIterator[Run]:
-    """`eager` has tasks come back with the call that made them, which saves their polls. The server must allow it."""
+    """Connects a client and starts a worker.
+
+    `eager` has tasks come back with the call that made them, which saves their polls. The server must allow it.
+    """
     client = await Client.connect(address.removeprefix("http://"))
 
     async def run_one(shape: Shape) -> object:

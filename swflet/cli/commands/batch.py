@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from swflet.cli.exits import Exit, Stop
+from swflet.cli.exits import CommandFailed, Exit
 from swflet.cli.options.consent import confirm
 from swflet.cli.options.selection import Selection, described_run
 from swflet.cli.output import note, print_json, print_outcome
@@ -14,15 +14,17 @@ from swflet.cli.views.runs import print_runs, progress
 from swflet.flow.client.client import Client
 from swflet.flow.failures import BadPayload
 from swflet.inspection import search
-from swflet.inspection.reading import map_bounded
+from swflet.inspection.concurrency import map_bounded
 from swflet.swf.faults import UNKNOWN_RESOURCE, UNREACHABLE, SwfError
 from swflet.swf.shapes import Json
 
-_PREVIEWED = 20
+_MAX_PREVIEWED = 20
 
 
 @dataclass(frozen=True)
 class Action:
+    """Something to do to runs. `verb` and `done` word it for messages, and `possible` has the statuses it suits."""
+
     verb: str
     done: str
     apply: Callable[[Json], Awaitable[Json]]  # takes the execution, and gives what to add to the report
@@ -34,10 +36,13 @@ class Action:
         return "open" not in self.possible
 
 
-def telling(client: Client, operation: str, **members: Any) -> Callable[[Json], Awaitable[Json]]:
-    """Not through a Handle, which would follow a previewed run on to one that nobody saw."""
+def swf_call(client: Client, operation: str, **members: Any) -> Callable[[Json], Awaitable[Json]]:
+    """Returns a function that calls an operation on exactly the run that it is given.
 
-    async def tell(execution: Json) -> Json:
+    A Handle would not do: it would follow a previewed run on to one that nobody saw.
+    """
+
+    async def call(execution: Json) -> Json:
         try:
             await client.call(operation, domain=client.domain, **execution, **members)
         except SwfError as error:
@@ -45,7 +50,7 @@ def telling(client: Client, operation: str, **members: Any) -> Callable[[Json], 
                 raise
         return {}
 
-    return tell
+    return call
 
 
 async def act(
@@ -60,6 +65,10 @@ async def act(
     yes: bool,
     as_json: bool,
 ) -> None:
+    """Applies the action to the named run or, once the user agrees, to the selected runs.
+
+    With `dry_run` it lists them.
+    """
     if [workflow_id is not None, not selection.is_everything, everything].count(True) != 1:
         raise click.UsageError("Give one of these: a workflow id, filters such as --type or --stuck, or --all.")
     if run_id is not None and workflow_id is None:
@@ -67,7 +76,7 @@ async def act(
     if run_id == "":  # as from a script's unset variable. To SWF it would mean whichever run is open
         raise click.UsageError("--run-id is empty.")
     if workflow_id is None:
-        runs = await _chosen(client, action, selection)
+        runs = await _selected_runs(client, action, selection)
     elif dry_run or action.starts_runs:
         runs = [(await described_run(client, workflow_id, run_id))["executionInfo"]]
     else:  # this needs no permission to list, and cannot miss a run that the lists do not show yet
@@ -78,20 +87,21 @@ async def act(
             print_json(runs)
         elif runs:
             print_runs(runs)
-        note(f"This would {action.verb.lower()} {_runs(len(runs))}." if runs else "No run matches.")
+        note(f"This would {action.verb.lower()} {_count_of_runs(len(runs))}." if runs else "No run matches.")
     elif workflow_id is not None:
         report = runs[0]["execution"] | await action.apply(runs[0]["execution"])
         new_run = f" (new run {report['newRunId']})" if "newRunId" in report else ""
         print_outcome(as_json, report, f"{action.done} {workflow_id}{new_run}.")
     else:
-        print_runs(runs[:_PREVIEWED], err=True)
-        if len(runs) > _PREVIEWED:
-            note(f"and {len(runs) - _PREVIEWED:,} more, which --dry-run lists.")
-        confirm(f"{action.verb} {_runs(len(runs))} in the domain {client.domain!r} at {client.endpoint}?", yes)
+        print_runs(runs[:_MAX_PREVIEWED], err=True)
+        if len(runs) > _MAX_PREVIEWED:
+            note(f"and {len(runs) - _MAX_PREVIEWED:,} more, which --dry-run lists.")
+        confirm(f"{action.verb} {_count_of_runs(len(runs))} in the domain {client.domain!r} at {client.endpoint}?", yes)
         await _act_on_all(action, runs, as_json)
 
 
-async def _chosen(client: Client, action: Action, selection: Selection) -> list[Json]:
+async def _selected_runs(client: Client, action: Action, selection: Selection) -> list[Json]:
+    """Returns the runs that pass the filter and that the action suits."""
     statuses = selection.statuses or (("open",) if selection.stuck else action.usual)
     if unfit := set(statuses) - set(action.possible):
         raise click.UsageError(f"{action.verb} is for runs that are {' or '.join(action.possible)}, not {min(unfit)}.")
@@ -107,18 +117,19 @@ async def _chosen(client: Client, action: Action, selection: Selection) -> list[
     # Or else the same command, given twice, would do the work twice.
     kept = [info for info, keep in zip(runs, await map_bounded(is_latest, runs), strict=True) if keep]
     if len(kept) < len(runs):
-        note(f"Leaving out {_runs(len(runs) - len(kept))} whose workflow id has a later run.")
+        note(f"Leaving out {_count_of_runs(len(runs) - len(kept))} whose workflow id has a later run.")
     return kept
 
 
 async def _act_on_all(action: Action, runs: list[Json], as_json: bool) -> None:
+    """Applies the action to several runs at a time, and reports how many were done and which failed."""
     reports: list[Json] = []
 
     async def attempt(info: Json) -> None:
         execution = info["execution"]
         try:
             reports.append(execution | {"outcome": "done"} | await action.apply(execution))
-        except (SwfError, BadPayload, Stop) as error:
+        except (SwfError, BadPayload, CommandFailed) as error:
             code = error.code if isinstance(error, SwfError) else None
             if code == UNREACHABLE:  # each of the rest would wait as long, in vain
                 raise
@@ -132,11 +143,15 @@ async def _act_on_all(action: Action, runs: list[Json], as_json: bool) -> None:
     finally:  # after Ctrl-C too, it matters how far this got
         outcomes = [report["outcome"] for report in reports]
         closed = f" {outcomes.count('closed'):,} had closed since the preview." if "closed" in outcomes else ""
-        print_outcome(as_json, reports, f"{action.done} {outcomes.count('done'):,} of {_runs(len(runs))}.{closed}")
+        print_outcome(
+            as_json, reports, f"{action.done} {outcomes.count('done'):,} of {_count_of_runs(len(runs))}.{closed}"
+        )
     failures = [f"{report['workflowId']}: {report['error']}" for report in reports if report["outcome"] == "failed"]
     if failures:
-        raise Stop(Exit.PARTLY_DONE, f"It failed for {_runs(len(failures))}.", *failures[:_PREVIEWED])
+        raise CommandFailed(
+            Exit.PARTLY_DONE, f"It failed for {_count_of_runs(len(failures))}.", *failures[:_MAX_PREVIEWED]
+        )
 
 
-def _runs(count: int) -> str:
+def _count_of_runs(count: int) -> str:
     return f"{count:,} run{'' if count == 1 else 's'}"

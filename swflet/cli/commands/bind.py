@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from swflet.access.errors import AccessError
+import swflet
 
 if TYPE_CHECKING:
     from boto3 import Session
@@ -51,11 +51,10 @@ def _session(endpoint: str, profile: str | None) -> "Session":
 def _bindings_of(domain: str, endpoint: str, profile: str | None) -> Iterator["Bindings"]:
     """Yields the domain's bindings, and turns a refusal within the block into a plain error message."""
     from swflet.bindings import Bindings
-    from swflet.swf.faults import SwfError
 
     try:
         yield Bindings(endpoint, domain, _session(endpoint, profile))
-    except (AccessError, SwfError) as error:
+    except (swflet.AccessError, swflet.SwfError) as error:
         raise click.ClickException(str(error)) from None
 
 

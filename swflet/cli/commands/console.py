@@ -2,6 +2,7 @@
 
 import click
 
+import swflet
 from swflet.cli.options.connection import chosen_session, connection_options, payloads_option
 
 
@@ -15,16 +16,15 @@ def console(*, endpoint: str | None, profile: str | None, region: str | None, pa
     import socket
     from contextlib import suppress
 
-    from swflet.cli.advice import advising_on_setup
+    from swflet.cli.advice import explaining_setup_errors
     from swflet.console.server import serve
-    from swflet.flow.client.client import Client
 
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise click.ClickException(f"Cannot listen on port {port}: {error.strerror}. Choose another --port.") from None
-    with listener, advising_on_setup(), suppress(KeyboardInterrupt):
-        client = Client(endpoint=endpoint, session=chosen_session(profile, region), payloads=payloads)
+    with listener, explaining_setup_errors(), suppress(KeyboardInterrupt):
+        client = swflet.Client(endpoint=endpoint, session=chosen_session(profile, region), payloads=payloads)
 
         # Printed and not opened: other users could read the secret from a browser's command line.
         def announce(link: str) -> None:

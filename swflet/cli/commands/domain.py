@@ -1,15 +1,11 @@
 """`swflet domain`."""
 
-from typing import TYPE_CHECKING
-
 import click
 
+import swflet
 from swflet.cli.options.connection import connected
 from swflet.cli.options.consent import confirm, yes_option
 from swflet.cli.output import note, print_fields, print_json, print_outcome, print_table
-
-if TYPE_CHECKING:
-    from swflet.flow.client.client import Client
 
 _name = click.argument("domain", metavar="NAME")
 
@@ -22,7 +18,7 @@ def domain() -> None:
 @domain.command("list")
 @click.option("--deprecated", is_flag=True, help="List the deprecated ones instead.")
 @connected
-async def list_domains(client: "Client", *, deprecated: bool, as_json: bool) -> None:
+async def list_domains(client: "swflet.Client", *, deprecated: bool, as_json: bool) -> None:
     """List the domains."""
     status = "DEPRECATED" if deprecated else "REGISTERED"
     infos = await client.rows("ListDomains", "domainInfos", registrationStatus=status)
@@ -37,7 +33,7 @@ async def list_domains(client: "Client", *, deprecated: bool, as_json: bool) -> 
 @domain.command()
 @_name
 @connected
-async def describe(client: "Client", *, as_json: bool) -> None:
+async def describe(client: "swflet.Client", *, as_json: bool) -> None:
     """Show a domain's settings."""
     description = await client.call("DescribeDomain", name=client.domain)
     if as_json:
@@ -53,7 +49,7 @@ async def describe(client: "Client", *, as_json: bool) -> None:
 @click.option("--retention-days", default=30, type=click.IntRange(0), help="How long closed runs are kept.")
 @click.option("--description", default="")
 @connected
-async def register(client: "Client", *, retention_days: int, description: str, as_json: bool) -> None:
+async def register(client: "swflet.Client", *, retention_days: int, description: str, as_json: bool) -> None:
     """Create a domain."""
     await client.call(
         "RegisterDomain",
@@ -68,7 +64,7 @@ async def register(client: "Client", *, retention_days: int, description: str, a
 @_name
 @yes_option
 @connected
-async def deprecate(client: "Client", *, yes: bool, as_json: bool) -> None:
+async def deprecate(client: "swflet.Client", *, yes: bool, as_json: bool) -> None:
     """Let no more runs start in a domain. Open ones go on."""
     confirm(f"Deprecate the domain {client.domain!r} and all its types?", yes)
     await client.call("DeprecateDomain", name=client.domain)
@@ -78,12 +74,12 @@ async def deprecate(client: "Client", *, yes: bool, as_json: bool) -> None:
 @domain.command()
 @_name
 @connected
-async def undeprecate(client: "Client", *, as_json: bool) -> None:
+async def undeprecate(client: "swflet.Client", *, as_json: bool) -> None:
     """Bring a deprecated domain back."""
     await client.call("UndeprecateDomain", name=client.domain)
     _report(client, "REGISTERED", as_json)
 
 
-def _report(client: "Client", status: str, as_json: bool) -> None:
+def _report(client: "swflet.Client", status: str, as_json: bool) -> None:
     sentence = f"The domain {client.domain!r} is {status.lower()}."
     print_outcome(as_json, {"name": client.domain, "status": status}, sentence)

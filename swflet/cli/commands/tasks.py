@@ -1,14 +1,10 @@
 """`swflet tasks`."""
 
-from typing import TYPE_CHECKING
-
 import click
 
-from swflet.cli.options.connection import connected, domain_option
+import swflet
+from swflet.cli.options.connection import check_domain, connected, domain_option
 from swflet.cli.output import note, print_json, print_table
-
-if TYPE_CHECKING:
-    from swflet.flow.client.client import Client
 
 
 @click.command()
@@ -16,17 +12,16 @@ if TYPE_CHECKING:
 @click.option("--sample", default=100, type=click.IntRange(1, 1_000), help="How many types and open runs to read.")
 @domain_option
 @connected
-async def tasks(client: "Client", *, names: tuple[str, ...], sample: int, as_json: bool) -> None:
+async def tasks(client: "swflet.Client", *, names: tuple[str, ...], sample: int, as_json: bool) -> None:
     """Show task lists, and how many tasks wait on each.
 
     SWF cannot list them. Unless you name some, these are the types' defaults and those of a sample of open runs.
     """
     from dataclasses import asdict
 
-    from swflet.cli.advice import check_domain
     from swflet.inspection import task_lists
 
-    found = await task_lists(client, most=0 if names else sample, also=names)
+    found = await task_lists(client, sample=0 if names else sample, also=names)
     if not any(task_list.backlog for task_list in found):
         await check_domain(client)
     if as_json:

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from swflet.cli.exits import Exit, Stop
-from swflet.cli.options.connection import connected, domain_option, together
+import swflet
+from swflet.cli.exits import CommandFailed, Exit
+from swflet.cli.options.connection import check_domain, combine_options, connected, domain_option
 from swflet.cli.options.consent import confirm, yes_option
 from swflet.cli.options.times import duration
 from swflet.cli.output import clock_time, note, print_fields, print_json, print_outcome, print_table
 
 if TYPE_CHECKING:
-    from swflet.flow.client.client import Client
     from swflet.swf.shapes import Json
 
 _KINDS = ("workflow", "activity")
@@ -21,7 +21,7 @@ _ONLY_FOR = {
 }
 
 version_option = click.option("--version", metavar="VERSION", help="[default: the only one there is]")
-run_options = together(
+run_options = combine_options(
     click.option("--task-list", metavar="NAME"),
     click.option("--timeout", type=duration, metavar="DURATION", help="From start to close, such as 15m."),
     click.option("--decision-timeout", type=duration, metavar="DURATION", help="Of one decision task."),
@@ -29,7 +29,7 @@ run_options = together(
     click.option("--lambda-role", metavar="ARN"),
     click.option("--priority", type=int, help="Higher goes first."),
 )
-_one_type = together(click.argument("kind", type=click.Choice(_KINDS)), click.argument("name"), domain_option)
+_one_type = combine_options(click.argument("kind", type=click.Choice(_KINDS)), click.argument("name"), domain_option)
 
 
 @click.group("type")
@@ -37,20 +37,24 @@ def type_group() -> None:
     """List, describe, register and deprecate workflow and activity types."""
 
 
-async def named_type(client: "Client", kind: str, name: str, version: str | None, *statuses: str) -> "Json":
-    """Without a version, the only one of the first status that has any. Versions have no order to choose by."""
+async def named_type(client: "swflet.Client", kind: str, name: str, version: str | None, *statuses: str) -> "Json":
+    """Returns a type's name and version.
+
+    Without a version it takes the only one of the first status that has any, since versions have no order to choose by.
+    """
     if version is not None:
         return {"name": name, "version": version}
-    from swflet.cli.advice import check_domain
 
     for status in statuses or ("REGISTERED", "DEPRECATED"):
         versions = [info[f"{kind}Type"]["version"] for info in await _listed(client, kind, status, name=name)]
         if len(versions) == 1:
             return {"name": name, "version": versions[0]}
         if versions:
-            raise Stop(Exit.USAGE, f"{name!r} has the versions {', '.join(versions)}.", "Choose one with --version.")
+            raise CommandFailed(
+                Exit.USAGE, f"{name!r} has the versions {', '.join(versions)}.", "Choose one with --version."
+            )
     await check_domain(client)
-    raise Stop(
+    raise CommandFailed(
         Exit.NOT_FOUND,
         f"There is no {kind} type {name!r} in the domain {client.domain!r}.",
         "See `swflet type list`. A worker registers its types when it starts, and so does `swflet type register`.",
@@ -62,9 +66,8 @@ async def named_type(client: "Client", kind: str, name: str, version: str | None
 @click.option("--deprecated", is_flag=True, help="List the deprecated ones instead.")
 @domain_option
 @connected
-async def list_types(client: "Client", *, kind: str | None, deprecated: bool, as_json: bool) -> None:
+async def list_types(client: "swflet.Client", *, kind: str | None, deprecated: bool, as_json: bool) -> None:
     """List the types."""
-    from swflet.cli.advice import check_domain
 
     status = "DEPRECATED" if deprecated else "REGISTERED"
     found = [(each, info) for each in ([kind] if kind else _KINDS) for info in await _listed(client, each, status)]
@@ -86,7 +89,7 @@ async def list_types(client: "Client", *, kind: str | None, deprecated: bool, as
 @_one_type
 @version_option
 @connected
-async def describe(client: "Client", *, kind: str, name: str, version: str | None, as_json: bool) -> None:
+async def describe(client: "swflet.Client", *, kind: str, name: str, version: str | None, as_json: bool) -> None:
     """Show a type's defaults."""
     named = await named_type(client, kind, name, version)
     description = await client.call(f"Describe{kind.title()}Type", domain=client.domain, **{f"{kind}Type": named})
@@ -115,11 +118,9 @@ async def describe(client: "Client", *, kind: str, name: str, version: str | Non
 @click.option("--heartbeat-timeout", type=duration, metavar="DURATION", help="Between an activity's heartbeats.")
 @connected
 async def register(
-    client: "Client", *, kind: str, name: str, version: str, description: str, as_json: bool, **defaults: Any
+    client: "swflet.Client", *, kind: str, name: str, version: str, description: str, as_json: bool, **defaults: Any
 ) -> None:
     """Create a type. Defaults that you leave out are those of @swflet.workflow and @swflet.activity."""
-    import swflet
-
     chosen: Any = {option: value for option, value in defaults.items() if value is not None}
     other = "activity" if kind == "workflow" else "workflow"
     if misplaced := _ONLY_FOR[other] & chosen.keys():
@@ -139,7 +140,9 @@ async def register(
 @version_option
 @yes_option
 @connected
-async def deprecate(client: "Client", *, kind: str, name: str, version: str | None, yes: bool, as_json: bool) -> None:
+async def deprecate(
+    client: "swflet.Client", *, kind: str, name: str, version: str | None, yes: bool, as_json: bool
+) -> None:
     """Let no more of a type start. Those that have started go on."""
     named = await named_type(client, kind, name, version)
     confirm(f"Deprecate version {named['version']!r} of the {kind} {name!r}?", yes)
@@ -151,14 +154,14 @@ async def deprecate(client: "Client", *, kind: str, name: str, version: str | No
 @_one_type
 @version_option
 @connected
-async def undeprecate(client: "Client", *, kind: str, name: str, version: str | None, as_json: bool) -> None:
+async def undeprecate(client: "swflet.Client", *, kind: str, name: str, version: str | None, as_json: bool) -> None:
     """Bring a deprecated type back."""
     named = await named_type(client, kind, name, version, "DEPRECATED", "REGISTERED")
     await client.call(f"Undeprecate{kind.title()}Type", domain=client.domain, **{f"{kind}Type": named})
     _report(kind, named, "REGISTERED", as_json)
 
 
-async def _listed(client: "Client", kind: str, status: str, **members: str) -> list["Json"]:
+async def _listed(client: "swflet.Client", kind: str, status: str, **members: str) -> list["Json"]:
     operation = f"List{kind.title()}Types"
     return await client.rows(operation, "typeInfos", domain=client.domain, registrationStatus=status, **members)
 

@@ -47,7 +47,7 @@ def worker(
     from swflet.swf.faults import SwfError
 
     try:
-        things = [load_module(name) for name in modules]
+        loaded = [load_module(name) for name in modules]
     except ModuleNotFoundError as error:
         if not any(f"{name}.".startswith(f"{error.name}.") for name in modules):
             raise  # the module's own import failed, and its traceback says where
@@ -57,7 +57,7 @@ def worker(
     logging.getLogger("botocore").setLevel(logging.WARNING)
     try:
         client = Client(domain, endpoint=endpoint, session=chosen_session(profile, region), payloads=payloads)
-        serving = Worker(client, *things, task_list=task_list, activity_slots=slots)
+        serving = Worker(client, *loaded, task_list=task_list, activity_slots=slots)
     except (ValueError, BotoCoreError) as error:
         raise click.UsageError(str(error)) from None
     try:
@@ -67,6 +67,7 @@ def worker(
 
 
 async def _serve(client: "Client", worker: "Worker") -> None:
+    """Runs the worker until a signal tells it to stop."""
     import asyncio
     import logging
     import os

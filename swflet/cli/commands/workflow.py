@@ -1,13 +1,14 @@
 """`swflet workflow`, and its commands that start and read runs."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import swflet
 from swflet.cli.commands import workflow_actions
 from swflet.cli.commands.types import named_type, run_options, version_option
-from swflet.cli.exits import Exit, Stop
-from swflet.cli.options.connection import connected, domain_option, payloads_option, together
+from swflet.cli.exits import CommandFailed, Exit
+from swflet.cli.options.connection import check_domain, combine_options, connected, domain_option, payloads_option
 from swflet.cli.options.payload import payload_options
 from swflet.cli.options.selection import (
     Selection,
@@ -20,10 +21,7 @@ from swflet.cli.options.selection import (
 from swflet.cli.options.times import duration
 from swflet.cli.output import note, print_json, print_outcome
 
-if TYPE_CHECKING:
-    from swflet.flow.client.client import Client
-
-_LISTED = 50
+_DEFAULT_LIMIT = 50
 _MEMBERS = {
     "task_list": "taskList",
     "timeout": "executionStartToCloseTimeout",
@@ -34,7 +32,7 @@ _MEMBERS = {
     "tags": "tagList",
 }
 
-_one_run = together(click.argument("workflow_id"), run_id_option, domain_option, payloads_option)
+_one_run = combine_options(click.argument("workflow_id"), run_id_option, domain_option, payloads_option)
 
 
 @click.group(commands=workflow_actions.COMMANDS)
@@ -54,7 +52,7 @@ def workflow() -> None:
 @payloads_option
 @connected
 async def start(
-    client: "Client",
+    client: "swflet.Client",
     *,
     name: str,
     version: str | None,
@@ -89,7 +87,7 @@ async def start(
 @workflow.command("wait")
 @_one_run
 @connected
-async def wait_for(client: "Client", *, workflow_id: str, run_id: str | None, as_json: bool) -> None:
+async def wait_for(client: "swflet.Client", *, workflow_id: str, run_id: str | None, as_json: bool) -> None:
     """Wait for a run's end, and print its result."""
     from swflet.cli.views.runs import print_result
     from swflet.flow.client.starting import LISTING_PAUSES
@@ -100,32 +98,31 @@ async def wait_for(client: "Client", *, workflow_id: str, run_id: str | None, as
 
 @workflow.command("list")
 @filter_options
-@click.option("--limit", type=click.IntRange(0), help=f"0 for all.  [default: {_LISTED}, or all with --json]")
+@click.option("--limit", type=click.IntRange(0), help=f"0 for all.  [default: {_DEFAULT_LIMIT}, or all with --json]")
 @domain_option
 @connected
-async def list_runs(client: "Client", *, selection: Selection, limit: int | None, as_json: bool) -> None:
+async def list_runs(client: "swflet.Client", *, selection: Selection, limit: int | None, as_json: bool) -> None:
     """List runs: the open ones and then the closed, each from the latest."""
     from swflet.cli.views.runs import print_runs
 
-    most = _LISTED if limit is None and not as_json else limit or None
-    found = await selection.find(client, most and most + 1)  # one more tells whether that is all
+    max_shown = _DEFAULT_LIMIT if limit is None and not as_json else limit or None
+    found = await selection.find(client, max_shown and max_shown + 1)  # one more tells whether that is all
     if as_json:
-        print_json(found[:most])
+        print_json(found[:max_shown])
     elif found:
-        print_runs(found[:most])
+        print_runs(found[:max_shown])
     else:
         note("No run matches.")
-    if most and len(found) > most:
-        note(f"These are the first {most:,}. Narrow the filter, or add --limit 0.")
+    if max_shown and len(found) > max_shown:
+        note(f"These are the first {max_shown:,}. Narrow the filter, or add --limit 0.")
 
 
 @workflow.command()
 @filter_options
 @domain_option
 @connected
-async def count(client: "Client", *, selection: Selection, as_json: bool) -> None:
+async def count(client: "swflet.Client", *, selection: Selection, as_json: bool) -> None:
     """Count runs."""
-    from swflet.cli.advice import check_domain
     from swflet.inspection import search
 
     if selection.stuck:
@@ -139,7 +136,9 @@ async def count(client: "Client", *, selection: Selection, as_json: bool) -> Non
 @_one_run
 @patience_option
 @connected
-async def show(client: "Client", *, workflow_id: str, run_id: str | None, patience: float, as_json: bool) -> None:
+async def show(
+    client: "swflet.Client", *, workflow_id: str, run_id: str | None, patience: float, as_json: bool
+) -> None:
     """Show a run: its input, and how it ended or what it waits for."""
     from swflet.cli.views.runs import print_summary, summary
 
@@ -154,7 +153,14 @@ async def show(client: "Client", *, workflow_id: str, run_id: str | None, patien
 @click.option("--full", is_flag=True, help="Every attribute, and payloads uncut.")
 @connected
 async def history(
-    client: "Client", *, workflow_id: str, run_id: str | None, follow: bool, last: int | None, full: bool, as_json: bool
+    client: "swflet.Client",
+    *,
+    workflow_id: str,
+    run_id: str | None,
+    follow: bool,
+    last: int | None,
+    full: bool,
+    as_json: bool,
 ) -> None:
     """Print a run's events. `swflet replay` reads what --json prints."""
     from swflet.cli.views.history import event_batches, print_as_json, print_as_table
@@ -170,28 +176,26 @@ async def history(
 @click.option("--timeout", type=duration, metavar="DURATION", default="10s", help="To wait for a first answer.")
 @connected
 async def query(
-    client: "Client", *, workflow_id: str, run_id: str | None, name: str, timeout: float, as_json: bool
+    client: "swflet.Client", *, workflow_id: str, run_id: str | None, name: str, timeout: float, as_json: bool
 ) -> None:
     """Print the answer to a swflet.Query, as of the run's last decision."""
     import asyncio
 
     from swflet.cli.views.runs import print_value
-    from swflet.flow.authoring.messages import Query
     from swflet.flow.client.starting import LISTING_PAUSES
-    from swflet.flow.failures import BadPayload
     from swflet.flow.payloads import values
 
     # Found first, so that an unknown run is reported as that, whatever the timeout.
     handle = client.handle(workflow_id, (await named_run(client, workflow_id, run_id, LISTING_PAUSES))["runId"])
     try:
-        answer = await asyncio.wait_for(handle.query(Query(name, values.Text)), timeout)
+        answer = await asyncio.wait_for(handle.query(swflet.Query(name, values.Text)), timeout)
     except (TimeoutError, LookupError):
         advice = "Check the query's name. `swflet workflow show` says whether a worker has taken the run."
-        raise Stop(Exit.NOT_FOUND, f"{workflow_id!r} has no answer to the query {name!r}.", advice) from None
+        raise CommandFailed(Exit.NOT_FOUND, f"{workflow_id!r} has no answer to the query {name!r}.", advice) from None
     if not as_json:
         print_value(answer)
         return
     try:
         print_json(values.decode(answer))
-    except BadPayload:  # it was declared as Text
+    except swflet.BadPayload:  # it was declared as Text
         print_json(answer)

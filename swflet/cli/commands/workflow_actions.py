@@ -4,19 +4,19 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from swflet.cli.exits import Exit, Stop
-from swflet.cli.options.connection import connected, domain_option, payloads_option, together
+import swflet
+from swflet.cli.exits import CommandFailed, Exit
+from swflet.cli.options.connection import combine_options, connected, domain_option, payloads_option
 from swflet.cli.options.consent import yes_option
 from swflet.cli.options.payload import payload_options
 from swflet.cli.options.selection import filter_options, run_id_option
 
 if TYPE_CHECKING:
-    from swflet.flow.client.client import Client
     from swflet.swf.shapes import Json
 
 _UNFINISHED = ("failed", "timed-out", "terminated", "canceled")
 
-_targets = together(
+_targets = combine_options(
     click.argument("workflow_id", required=False),
     run_id_option,
     filter_options,
@@ -33,57 +33,56 @@ _targets = together(
 @payload_options
 @_targets
 @connected
-async def signal(client: "Client", *, name: str, payload: str | None, **targets: Any) -> None:
+async def signal(client: "swflet.Client", *, name: str, payload: str | None, **targets: Any) -> None:
     """Send a signal to a run, or to the open runs that pass a filter."""
-    from swflet.cli.commands.batch import Action, act, telling
+    from swflet.cli.commands.batch import Action, act, swf_call
 
     members = {} if payload is None else {"input": await client.payloads.pack(payload)}
-    tell = telling(client, "SignalWorkflowExecution", signalName=name, **members)
-    await act(client, Action("Signal", "Signalled", tell), **targets)
+    call = swf_call(client, "SignalWorkflowExecution", signalName=name, **members)
+    await act(client, Action("Signal", "Signalled", call), **targets)
 
 
 @click.command()
 @_targets
 @connected
-async def cancel(client: "Client", **targets: Any) -> None:
+async def cancel(client: "swflet.Client", **targets: Any) -> None:
     """Ask a run, or the open runs that pass a filter, to clean up and stop."""
-    from swflet.cli.commands.batch import Action, act, telling
+    from swflet.cli.commands.batch import Action, act, swf_call
 
-    tell = telling(client, "RequestCancelWorkflowExecution")
-    await act(client, Action("Cancel", "Asked to cancel", tell), **targets)
+    call = swf_call(client, "RequestCancelWorkflowExecution")
+    await act(client, Action("Cancel", "Asked to cancel", call), **targets)
 
 
 @click.command()
 @click.option("--reason", default="", help="For the history.")
 @_targets
 @connected
-async def terminate(client: "Client", *, reason: str, **targets: Any) -> None:
+async def terminate(client: "swflet.Client", *, reason: str, **targets: Any) -> None:
     """End a run at once, or the open runs that pass a filter."""
-    from swflet.cli.commands.batch import Action, act, telling
+    from swflet.cli.commands.batch import Action, act, swf_call
 
-    tell = telling(client, "TerminateWorkflowExecution", **({"reason": reason} if reason else {}))
-    await act(client, Action("Terminate", "Terminated", tell), **targets)
+    call = swf_call(client, "TerminateWorkflowExecution", **({"reason": reason} if reason else {}))
+    await act(client, Action("Terminate", "Terminated", call), **targets)
 
 
 @click.command()
 @click.option("--redo", metavar="NAME", multiple=True, help="Run this activity or child again even so. Repeatable.")
 @_targets
 @connected
-async def resume(client: "Client", *, redo: tuple[str, ...], **targets: Any) -> None:
+async def resume(client: "swflet.Client", *, redo: tuple[str, ...], **targets: Any) -> None:
     """Go on from what succeeded, in runs that did not complete.
 
     Only for workflows that are written with swflet. For others, use rerun.
     """
     from swflet.cli.commands.batch import Action, act
-    from swflet.flow.failures import BadPayload
 
     async def go_on(execution: "Json") -> "Json":
         try:
             handle = await client.handle(execution["workflowId"], execution["runId"]).resume(redo=redo)
-        except BadPayload:
+        except swflet.BadPayload:
             raise
         except ValueError as error:
-            raise Stop(Exit.CONFLICT, str(error), "`swflet workflow rerun` starts a run like it.") from None
+            raise CommandFailed(Exit.CONFLICT, str(error), "`swflet workflow rerun` starts a run like it.") from None
         return {"newRunId": handle.run_id}
 
     await act(client, Action("Resume", "Resumed", go_on, usual=_UNFINISHED, possible=_UNFINISHED), **targets)
@@ -92,7 +91,7 @@ async def resume(client: "Client", *, redo: tuple[str, ...], **targets: Any) -> 
 @click.command()
 @_targets
 @connected
-async def rerun(client: "Client", **targets: Any) -> None:
+async def rerun(client: "swflet.Client", **targets: Any) -> None:
     """Start runs again from the beginning, with the same id, input and settings.
 
     A filter takes only runs that did not complete, unless --status says otherwise.

@@ -7,19 +7,21 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from swflet.cli.exits import Exit, Stop, quietly
+import swflet
+from swflet.cli.exits import CommandFailed, Exit, exiting_quietly
 
 if TYPE_CHECKING:
     from boto3 import Session
 
-    from swflet.flow.client.client import Client
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _PROBE_SECONDS = 10
 
 
-def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def combine_options(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Returns one decorator that adds all these click options, in this order."""
+
     def add(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -28,7 +30,7 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return add
 
 
-connection_options = together(
+connection_options = combine_options(
     click.option(
         "--endpoint",
         "--endpoint-url",
@@ -47,6 +49,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, 
 
 
 def chosen_session(profile: str | None, region: str | None) -> "Session | None":
+    """Returns a session for the chosen profile and region, or None if neither was chosen."""
     import boto3
 
     region = region or os.environ.get("AWS_REGION")  # the AWS CLI puts it first, and boto3 does not read it
@@ -54,31 +57,63 @@ def chosen_session(profile: str | None, region: str | None) -> "Session | None":
 
 
 def connected(command: Callable[..., Awaitable[None]]) -> Callable[..., None]:
-    """Adds the connection's options and --json. The command gets a client in place of them, `domain` and `payloads`."""
+    """Turns an async function that takes a client into a click callback.
+
+    It adds the connection's options and --json. The function gets an open client in place of the connection's options,
+    `domain` and `payloads`.
+    """
 
     @wraps(command)
     def run(*, endpoint: str | None, profile: str | None, region: str | None, **options: Any) -> None:
-        with quietly():
+        with exiting_quietly():
             import asyncio
 
-            from swflet.cli.advice import advising, advising_on_setup
-            from swflet.flow.client.client import Client
+            from swflet.cli.advice import explain_swf_error, explaining_setup_errors
+            from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
 
             async def main() -> None:
                 domain, payloads = options.pop("domain", "default"), options.pop("payloads", None)
-                client = Client(domain, endpoint=endpoint, session=chosen_session(profile, region), payloads=payloads)
-                async with client, advising(client):
+                client = swflet.Client(
+                    domain, endpoint=endpoint, session=chosen_session(profile, region), payloads=payloads
+                )
+                async with client:
                     await _probe(client)
-                    await command(client, **options)
+                    try:
+                        await command(client, **options)
+                    except SwfError as error:
+                        if error.code == UNKNOWN_RESOURCE:
+                            await check_domain(client)
+                        raise explain_swf_error(error, client.endpoint) from None
 
-            with advising_on_setup():
+            with explaining_setup_errors():
                 asyncio.run(main())
 
-    return together(json_option, connection_options)(run)
+    return combine_options(json_option, connection_options)(run)
 
 
-async def _probe(client: "Client") -> None:
-    """A client sits out an outage for a while. Someone who has mistyped an address should hear of it at once."""
+async def check_domain(client: "swflet.Client") -> None:
+    """Fails the command if its domain does not exist.
+
+    A mistyped domain lists as empty, which must not pass for an answer.
+    """
+    from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
+
+    try:
+        await client.call("DescribeDomain", name=client.domain)
+    except SwfError as error:
+        if error.code == UNKNOWN_RESOURCE:  # a caller who may not ask is left with the first answer
+            raise CommandFailed(
+                Exit.NOT_FOUND,
+                f"There is no domain {client.domain!r} at {client.endpoint} in {client.transport.caller.region}.",
+                "See `swflet domain list` and choose one with --domain, or create it with `swflet domain register`.",
+            ) from None
+
+
+async def _probe(client: "swflet.Client") -> None:
+    """Fails the command if nothing listens at the endpoint.
+
+    A client sits out an outage for a while. Someone who has mistyped an address should hear of it at once.
+    """
     import asyncio
 
     from yarl import URL
@@ -90,5 +125,7 @@ async def _probe(client: "Client") -> None:
         _, writer = await asyncio.wait_for(asyncio.open_connection(url.host, url.port), _PROBE_SECONDS)
     except OSError as error:
         advice = "Start the emulator with `swflet serve`, or check --endpoint, --region and AWS_ENDPOINT_URL_SWF."
-        raise Stop(Exit.UNREACHABLE, f"{url.origin()} cannot be reached: {str(error) or 'no answer'}", advice) from None
+        raise CommandFailed(
+            Exit.UNREACHABLE, f"{url.origin()} cannot be reached: {str(error) or 'no answer'}", advice
+        ) from None
     writer.close()

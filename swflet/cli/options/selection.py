@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from swflet.cli.exits import Exit, Stop
-from swflet.cli.options.connection import together
+import swflet
+from swflet.cli.exits import CommandFailed, Exit
+from swflet.cli.options.connection import check_domain, combine_options
 from swflet.cli.options.times import duration, moment
 
 if TYPE_CHECKING:
-    from swflet.flow.client.client import Client
     from swflet.inspection.search import Filter
     from swflet.swf.shapes import Json
 
@@ -26,13 +26,17 @@ patience_option = click.option(
 
 
 class _Status(click.Choice[str]):
+    """A --status, in any of its spellings."""
+
     def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
-        """SWF's own spelling, TIMED_OUT, is what a table shows."""
+        """Accepts SWF's own spelling too, such as TIMED_OUT, since that is what a table shows."""
         return str(choice).lower().replace("_", "-").replace("cancelled", "canceled")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
+    """The values of the filter options."""
+
     statuses: tuple[str, ...]
     since: float | None
     until: float | None
@@ -45,6 +49,7 @@ class Selection:
 
     @property
     def is_everything(self) -> bool:
+        """Whether no filter was given."""
         conditions = (self.since, self.until, self.type_name, self.type_version, self.tag, self.with_id)
         return not self.statuses and not self.stuck and all(condition is None for condition in conditions)
 
@@ -63,9 +68,8 @@ class Selection:
             workflow_id=self.with_id,
         )
 
-    async def find(self, client: "Client", limit: int | None = None) -> list["Json"]:
-        """SWF's execution infos. With --stuck, each has its `findings`."""
-        from swflet.cli.advice import check_domain
+    async def find(self, client: "swflet.Client", limit: int | None = None) -> list["Json"]:
+        """Returns the matching runs, as SWF's execution infos. With --stuck, each has its `findings`."""
         from swflet.inspection import search
 
         found: list[Json] = []
@@ -78,7 +82,7 @@ class Selection:
             await check_domain(client)
         return found
 
-    async def _stuck(self, client: "Client", limit: int | None) -> list["Json"]:
+    async def _stuck(self, client: "swflet.Client", limit: int | None) -> list["Json"]:
         from swflet.cli.views.runs import finding_json, progress
         from swflet.inspection import diagnosis, search
 
@@ -94,18 +98,21 @@ class Selection:
         return found
 
 
-async def described_run(client: "Client", workflow_id: str, run_id: str | None) -> "Json":
+async def described_run(client: "swflet.Client", workflow_id: str, run_id: str | None) -> "Json":
+    """Returns SWF's description of a run: by default the open one, or else the latest."""
     run_id = run_id or (await named_run(client, workflow_id, None))["runId"]
     return await client.handle(workflow_id, run_id).describe()
 
 
 async def named_run(
-    client: "Client", workflow_id: str, run_id: str | None, pauses: Sequence[float] = _LISTING_PAUSES
+    client: "swflet.Client", workflow_id: str, run_id: str | None, pauses: Sequence[float] = _LISTING_PAUSES
 ) -> "Json":
-    """The ids of a run that exists. Lists may lag, but a Handle's pauses take seconds to report a mistyped id."""
+    """Returns the ids of a run that exists: by default the open one, or else the latest.
+
+    Lists may lag, so it tries after each of `pauses`. A Handle's own pauses would take seconds to report a mistyped id.
+    """
     import asyncio
 
-    from swflet.cli.advice import check_domain
     from swflet.inspection import search
 
     handle = client.handle(workflow_id, run_id)  # which checks the id
@@ -118,7 +125,7 @@ async def named_run(
             if found:
                 return dict(found[0]["execution"])
         await check_domain(client)
-    raise Stop(
+    raise CommandFailed(
         Exit.NOT_FOUND,
         f"There is no workflow {workflow_id!r} in the domain {client.domain!r}.",
         "See `swflet workflow list`. A run that has only just started can be named with --run-id.",
@@ -126,14 +133,14 @@ async def named_run(
 
 
 def filter_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The command gets a `selection`."""
+    """Adds the filter options. The command gets their values as a `selection`."""
 
     @wraps(command)
     def run(**options: Any) -> None:
         selection = Selection(**{field.name: options.pop(field.name) for field in fields(Selection)})
         command(selection=selection, **options)
 
-    return together(
+    return combine_options(
         click.option("--status", "statuses", type=_Status(STATUSES), multiple=True, help="Repeat it for any of them."),
         click.option("--since", metavar="TIME", callback=moment, help="Started since then: 2h, today, 2027-01-02."),
         click.option("--until", metavar="TIME", callback=moment, help="Started no later than then."),

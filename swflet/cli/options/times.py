@@ -20,6 +20,7 @@ _DAYS_BACK = {"today": 0, "yesterday": 1}
 
 
 def parse_duration(text: str) -> float:
+    """Returns the seconds in a text such as "1h30m"."""
     parts = _PART.findall(words := text.strip().lower())
     may_be_months = re.search(r"\d *M\b", text)
     if not parts or may_be_months or _PART.sub("", words) or any(unit not in _UNITS for _, unit in parts):
@@ -28,7 +29,7 @@ def parse_duration(text: str) -> float:
 
 
 def parse_moment(text: str, now: float, *, end_of_day: bool = False) -> float:
-    """Epoch seconds. A time without an offset is local."""
+    """Returns a date, a time or an age such as "2h" as epoch seconds. A time without an offset is local."""
     word = text.strip().lower()
     if word == "now":
         return now
@@ -50,7 +51,7 @@ def parse_moment(text: str, now: float, *, end_of_day: bool = False) -> float:
 
 
 def duration(text: str | float) -> float:
-    """A click type. A bare number is seconds, as in SWF."""
+    """Reads a duration, as a click type. A bare number is seconds, as in SWF."""
     try:
         return parse_duration(f"{text}s" if str(text).isdecimal() else str(text))
     except ValueError as error:
@@ -58,7 +59,7 @@ def duration(text: str | float) -> float:
 
 
 def moment(_: click.Context, option: click.Parameter, text: str | None) -> float | None:
-    """A click callback. `--until` a day takes in that day."""
+    """Reads a time, as a click callback. `--until` a day takes in that day."""
     try:
         return None if text is None else parse_moment(text, time.time(), end_of_day=option.name == "until")
     except ValueError as error:

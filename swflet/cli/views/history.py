@@ -20,41 +20,48 @@ _DETAILS = (
 )
 _PAYLOADS = ("input", "result", "details")
 _MAX_CHARACTERS = 120
-_FIRST_LOOK = 20
-_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.2, 3
+_FIRST_PAGE_SIZE = 20
+_MIN_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 0.2, 3
 
 
 async def event_batches(client: Client, execution: Json, last: int | None, follow: bool) -> AsyncIterator[list[Json]]:
+    """Yields a run's events, or the `last` of them, and with `follow` new ones until it closes."""
     events: list[Json] = []
     if last:
-        yield (events := await _latest(client, execution, after=0, most=last))
+        yield (events := await _events_after(client, execution, after=0, limit=last))
     else:
         async for page in client.history_pages(execution):
             events = page or events
             yield page
-    pause = _SHORTEST_PAUSE
+    pause = _MIN_PAUSE_SECONDS
     while follow and events[-1]["eventType"] not in CLOSE_STATUSES:
         await asyncio.sleep(pause)
-        new = await _latest(client, execution, after=events[-1]["eventId"])
-        events, pause = (new, _SHORTEST_PAUSE) if new else (events, min(pause * 1.5, _LONGEST_PAUSE))
+        new = await _events_after(client, execution, after=events[-1]["eventId"])
+        events, pause = (new, _MIN_PAUSE_SECONDS) if new else (events, min(pause * 1.5, _MAX_PAUSE_SECONDS))
         yield new
 
 
-async def _latest(client: Client, execution: Json, *, after: int, most: int | None = None) -> list[Json]:
-    """SWF cannot start a page at an event, so new ones are read from the end. As a rule there are few or none."""
-    for size in [min(most, 1_000)] if most else [_FIRST_LOOK, 1_000]:
+async def _events_after(client: Client, execution: Json, *, after: int, limit: int | None = None) -> list[Json]:
+    """Returns the events after the one with this id, or only the last `limit` of them.
+
+    SWF cannot start a page at an event, so new ones are read from the end. As a rule there are few or none.
+    """
+    for size in [min(limit, 1_000)] if limit else [_FIRST_PAGE_SIZE, 1_000]:
         events: list[Json] = []
         async for page in client.history_pages(execution, reverseOrder=True, maximumPageSize=size):
             events += (event for event in page if event["eventId"] > after)
-            if (page and page[-1]["eventId"] <= after + 1) or (most and len(events) >= most):
-                return events[:most][::-1]
-            if not most and size == _FIRST_LOOK:
+            if (page and page[-1]["eventId"] <= after + 1) or (limit and len(events) >= limit):
+                return events[:limit][::-1]
+            if not limit and size == _FIRST_PAGE_SIZE:
                 break
     return events[::-1]
 
 
 async def print_as_json(execution: Json, batches: AsyncIterator[list[Json]]) -> None:
-    """One document with an event on each line. If reading fails it stays unfinished, so it cannot pass for whole."""
+    """Prints one document with an event on each line.
+
+    If reading fails it stays unfinished, so it cannot pass for whole.
+    """
     click.echo(f'{{"workflowExecution": {json.dumps(execution)}, "events": [')
     separator = " "
     async for events in batches:
@@ -65,6 +72,7 @@ async def print_as_json(execution: Json, batches: AsyncIterator[list[Json]]) -> 
 
 
 async def print_as_table(client: Client, batches: AsyncIterator[list[Json]], full: bool) -> None:
+    """Prints a line for each event."""
     subjects: dict[int, str] = {}  # by the event that named each, for the events that refer to it
     click.secho(f"{'ID':>5}  {'TIME':<19}  {'EVENT':<34}  DETAILS", bold=True)
     async for events in batches:
@@ -81,6 +89,7 @@ async def print_as_table(client: Client, batches: AsyncIterator[list[Json]], ful
 
 
 async def _details(client: Client, event: Event, full: bool) -> list[str]:
+    """Returns an event's main attributes as `name=value`, or with `full` all of them, uncut."""
     attributes, details = members_of(event), []
     for member in attributes if full else _DETAILS:
         if (value := attributes.get(member)) is None:

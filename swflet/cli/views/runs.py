@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 import click
 import msgspec
 
-from swflet.cli.exits import Exit, Stop
+from swflet.cli.exits import CommandFailed, Exit
 from swflet.cli.output import clock_time, note, print_fields, print_json, print_table, printable
 from swflet.flow.client.client import Client
 from swflet.flow.failures import Failure, WorkflowFailed
@@ -40,6 +40,7 @@ def finding_json(finding: diagnosis.Finding) -> Json:
 
 
 def print_runs(infos: list[Json], *, err: bool = False) -> None:
+    """Prints execution infos as a table."""
     last = "REASON" if "findings" in infos[0] else "TAGS"
     rows = (
         (
@@ -57,14 +58,14 @@ def print_runs(infos: list[Json], *, err: bool = False) -> None:
 
 
 def print_value(text: str) -> None:
-    """A result or an answer: indented if it is JSON."""
+    """Prints a result or a query's answer, indented if it is JSON."""
     with suppress(ValueError, RecursionError):
         text = msgspec.json.format(text)
     click.echo("\n".join(map(printable, text.split("\n"))))
 
 
 async def summary(client: Client, description: Json, patience: float) -> Json:
-    """SWF's description, with the input, the ending and the findings."""
+    """Returns SWF's description of a run, with its input, its ending and the findings."""
     info = description["executionInfo"]
     execution, more = info["execution"], Json()
     started = await started_attributes(client, execution)
@@ -87,6 +88,7 @@ async def summary(client: Client, description: Json, patience: float) -> Json:
 
 
 def print_summary(run: Json) -> None:
+    """Prints what `summary` returned, for people."""
     info, findings, failure = run["executionInfo"], run["findings"], run.get("failure", {})
     fields = {
         "Workflow id": info["execution"]["workflowId"],
@@ -115,7 +117,7 @@ def print_summary(run: Json) -> None:
 
 
 async def print_result(client: Client, execution: Json, as_json: bool) -> None:
-    """Waits for it, through continue-as-new."""
+    """Waits for a run's result, through continue-as-new, and prints it. Fails if the run does not complete."""
     watcher = asyncio.create_task(_tell_if_stuck(client, execution))
     try:
         result = await client.handle(execution["workflowId"], execution["runId"]).result()
@@ -123,7 +125,9 @@ async def print_result(client: Client, execution: Json, as_json: bool) -> None:
         if as_json:
             print_json(execution | {"failure": _failure_json(failure)})
         lines = (f"{execution['workflowId']!r} did not complete. {failure}", *failure.trace.split("\n"))
-        raise Stop(Exit.NOT_COMPLETED, *lines, "`swflet workflow resume` goes on from what succeeded.") from None
+        raise CommandFailed(
+            Exit.NOT_COMPLETED, *lines, "`swflet workflow resume` goes on from what succeeded."
+        ) from None
     finally:
         watcher.cancel()
     if as_json:
@@ -133,6 +137,7 @@ async def print_result(client: Client, execution: Json, as_json: bool) -> None:
 
 
 async def _tell_if_stuck(client: Client, execution: Json) -> None:
+    """Checks the run now and then, and notes each new way in which it is stuck."""
     told = set[str]()
     with suppress(SwfError):  # the wait itself reports those that matter
         while True:
@@ -152,7 +157,7 @@ def _type_of(info: Json) -> str:
 
 
 def _age_of(info: Json) -> str:
-    return diagnosis.span(info.get("closeTimestamp", time.time()) - info["startTimestamp"])
+    return diagnosis.format_duration(info.get("closeTimestamp", time.time()) - info["startTimestamp"])
 
 
 def _shortened(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from swflet.inspection.diagnosis import diagnose, span
+from swflet.inspection.diagnosis import diagnose, format_duration
 
 LIST = {"taskList": {"name": "main"}}
 BEGUN = [("WorkflowExecutionStarted", {}), ("DecisionTaskScheduled", LIST)]
@@ -75,8 +75,8 @@ def test_a_bug_names_its_event_and_line():
 
 
 def test_a_heartbeat_ends_the_silence():
-    assert diagnose(wire(running()), 1_000, heard_at=990)[0].kind == "activity_running"
+    assert diagnose(wire(running()), 1_000, heartbeat_at=990)[0].kind == "activity_running"
 
 
 def test_spans():
-    assert [span(seconds) for seconds in (-1, 59.9, 3_601, 90_061)] == ["0s", "59s", "1h", "1d 1h"]
+    assert [format_duration(seconds) for seconds in (-1, 59.9, 3_601, 90_061)] == ["0s", "59s", "1h", "1d 1h"]

@@ -5,12 +5,13 @@ import random
 
 import pytest
 
-from benchmarks.wide.domain import MONTH, decision
+from benchmarks.wide.domain import MONTH
 from benchmarks.wide.long_runs import LongRuns
 from swflet.cli.views.history import event_batches
 from swflet.flow.markers import STUCK_MARKER
 from swflet.inspection import evidence
 from swflet.inspection.diagnosis import diagnose, diagnose_run
+from tests.support.decisions import decision
 from tests.swflet.inspection.clients import DirectClient
 
 
@@ -55,7 +56,7 @@ def test_a_short_look_finds_what_the_whole_history_shows(domain, monkeypatch, se
                 running.append(domain.take_activity(run))
             case _:
                 domain.call("SignalWorkflowExecution", **run.execution, signalName="nudge")
-        monkeypatch.setattr(evidence, "_FIRST_LOOK", chance.randrange(1, 30))
+        monkeypatch.setattr(evidence, "_FIRST_PAGE_SIZE", chance.randrange(1, 30))
         whole = domain.call("GetWorkflowExecutionHistory", execution=run.execution)["events"]
         assert asyncio.run(diagnose_run(client, run.execution, now=0)) == diagnose(whole, 0)
 

@@ -2,9 +2,10 @@
 
 import pytest
 
-from benchmarks.wide.domain import ORDER, decision
+from benchmarks.wide.domain import ORDER
 from benchmarks.wide.long_runs import LongRuns
 from chalicelib.engine.run import DAY, MINUTE
+from tests.support.decisions import decision
 
 ALL_TIME = {"oldestDate": 0}
 

@@ -1,4 +1,4 @@
-"""Reads much from SWF: page by page, or several things at once."""
+"""Makes several calls to SWF at once."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
@@ -7,11 +7,14 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-AT_ONCE = 8  # well inside the bursts that Amazon SWF allows
+MAX_CONCURRENT_CALLS = 8  # well inside the bursts that Amazon SWF allows
 
 
 async def map_bounded(function: Callable[[T], Awaitable[R]], items: Iterable[T]) -> list[R]:
-    """The results, in order. The first error stops the rest, and is raised as it is."""
+    """Applies the function to a few items at a time, and returns the results in order.
+
+    The first error stops the rest, and is raised as it is.
+    """
     waiting, results = enumerate(items), dict[int, R]()
 
     async def work() -> None:
@@ -20,7 +23,7 @@ async def map_bounded(function: Callable[[T], Awaitable[R]], items: Iterable[T])
 
     try:
         async with asyncio.TaskGroup() as group:
-            for _ in range(AT_ONCE):
+            for _ in range(MAX_CONCURRENT_CALLS):
                 group.create_task(work())
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
