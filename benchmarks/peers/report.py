@@ -9,6 +9,7 @@ from benchmarks.peers.targets import verdicts
 
 
 def report(results: Results) -> Iterator[str]:
+    """Yields the lines of the figures, and then of the targets."""
     yield "Each figure is the median of the rounds (least-most). CPU is the client's and the server's together."
     for race in Race:
         rows = {name: rounds for (name, run), rounds in results.races.items() if run is race and rounds}

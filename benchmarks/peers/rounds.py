@@ -24,6 +24,7 @@ class Results:
 
 
 def run_rounds(contestants: list[Contestant], rounds: int, stored: int, tell: Callable[[str], None]) -> Results:
+    """Runs every race in every round. `stored` is how many executions the full emulator holds."""
     results = Results()
     with ExitStack() as stack:
         entrants = {contestant.name: stack.enter_context(entered(contestant)) for contestant in contestants}

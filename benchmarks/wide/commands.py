@@ -60,6 +60,7 @@ def seconds_to_start(endpoint: str) -> float:
 
 
 def by_executions(stored: Population, endpoint: str) -> Iterator[Case]:
+    """Yields the commands to measure against a table of many executions."""
     terminal = _Terminal(endpoint, stored.shop)
     yield from _searches(stored, terminal)
     yield from _readings(stored, terminal)
@@ -68,6 +69,7 @@ def by_executions(stored: Population, endpoint: str) -> Iterator[Case]:
 
 
 def by_events(runs: LongRuns, endpoint: str) -> Iterator[Case]:
+    """Yields the commands to measure against a long history."""
     terminal = _Terminal(endpoint, runs.domain)
 
     def show(watch: Watch) -> None:

@@ -13,6 +13,8 @@ from benchmarks.wide.host import Host
 
 @contextmanager
 def serving(host: Host) -> Iterator[str]:
+    """Serves the host from another thread, and yields its URL."""
+
     async def answer(request: web.BaseRequest) -> web.Response:
         reply = host.answer(request.headers.get("x-amz-target", ""), await request.text())
         host.settle()

@@ -32,6 +32,7 @@ def _case(host: Host, name: str, script: Callable[[], object], **traits: Any) ->
 
 
 def by_executions(stored: Population) -> Iterator[Case]:
+    """Yields the operations to measure against a table of many executions."""
     yield from _of_the_registry(stored)
     yield from _of_runs(stored)
     for state in ("Open", "Closed"):
@@ -39,6 +40,7 @@ def by_executions(stored: Population) -> Iterator[Case]:
 
 
 def by_events(runs: LongRuns) -> Iterator[Case]:
+    """Yields the operations to measure against a long history."""
     domain = runs.domain
 
     def case(name: str, script: Callable[[LongRun], object], **traits: Any) -> Case:

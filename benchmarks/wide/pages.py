@@ -70,6 +70,7 @@ class Browser:
 
 @contextmanager
 def browsing(endpoint: str) -> Iterator[Browser]:
+    """Starts the console and Chromium for an endpoint."""
     from playwright.sync_api import sync_playwright
 
     if not (chromium := shutil.which("chromium")):
@@ -89,6 +90,7 @@ def browsing(endpoint: str) -> Iterator[Browser]:
 
 
 def by_executions(stored: Population, browser: Browser) -> Iterator[Case]:
+    """Yields the pages to measure against a table of many executions."""
     shop = stored.shop
 
     def table(route: str, names: list[str], watch: Watch, **parameters: str) -> None:
@@ -144,6 +146,8 @@ def by_executions(stored: Population, browser: Browser) -> Iterator[Case]:
 
 
 def by_events(runs: LongRuns, browser: Browser) -> Iterator[Case]:
+    """Yields the pages to measure against a long history."""
+
     def run_page(long: LongRun, watch: Watch) -> None:
         _run_page(browser, runs.domain, long.run, long.events, watch)
 
