@@ -1,11 +1,11 @@
 """The service's queues. Unlike SQS they can delay a message for any time, so no sweep has to run."""
 
+from bisect import bisect_left, insort
 from collections.abc import Callable, Hashable
 from itertools import count
 from typing import cast
 
 import msgspec
-from sortedcontainers import SortedDict
 
 from chalicelib.platform import Alarm, Job, TimerMessage
 from emulator.persistence.database import Kind
@@ -19,7 +19,8 @@ class LocalQueues:
 
     def __init__(self, on_job: Callable[[Job], None], journal: Journal) -> None:
         self._on_job, self._journal = on_job, journal
-        self._delayed = SortedDict()  # from a position, which is (due, order of arrival), to its message
+        # Sorted by position, which is (due, order of arrival).
+        self._delayed: list[tuple[int, int, TimerMessage]] = []
         self._positions: dict[Hashable, tuple[int, int]] = {}
         self._arrivals = count()
         for due, message in list(journal.read(Kind.MESSAGE, tuple[int, TimerMessage])):
@@ -44,9 +45,9 @@ class LocalQueues:
         """Queues a message for the timers function, to be delivered at `due`."""
         # A run has one wake-up, so its newest alarm replaces the one before.
         if earlier := self._positions.get(_identity(message)):
-            del self._delayed[earlier]
+            del self._delayed[bisect_left(self._delayed, earlier)]
         position = self._positions[_identity(message)] = (due, next(self._arrivals))
-        self._delayed[position] = message
+        insort(self._delayed, (*position, message))
         if not isinstance(message, Alarm):  # Alarms are restored from the wake-ups in the table.
             self._journal.note(Kind.MESSAGE, _journal_key(message), (due, message))
 
@@ -60,15 +61,15 @@ class LocalQueues:
 
     def next_due(self) -> int | None:
         """Returns when the first message is due, or None if there is none."""
-        return self._delayed.peekitem(0)[0][0] if self._delayed else None
+        return self._delayed[0][0] if self._delayed else None
 
     def next_retry(self) -> int | None:
         """Returns when the first message other than an alarm is due, such as a retry of failed work."""
-        return next((due for (due, _), message in self._delayed.items() if not isinstance(message, Alarm)), None)
+        return next((due for due, _, message in self._delayed if not isinstance(message, Alarm)), None)
 
     def pop(self) -> TimerMessage:
         """Removes and returns the message that is due first."""
-        message: TimerMessage = self._delayed.popitem(0)[1]
+        _, _, message = self._delayed.pop(0)
         del self._positions[_identity(message)]
         if not isinstance(message, Alarm):
             self._journal.note(Kind.MESSAGE, _journal_key(message), None)
