@@ -1,5 +1,6 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 
 export AWS_ACCESS_KEY_ID := test
 export AWS_SECRET_ACCESS_KEY := test
@@ -7,22 +8,23 @@ export AWS_EC2_METADATA_DISABLED := true
 
 .PHONY: install demo test test-toolchain lint shapes bench bench-wide bench-aws simulate mutants kill-rounds
 
-install: .venv/installed
+install: $(VENV)/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+$(VENV)/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
-.venv/peers-installed: .venv/installed
+$(VENV)/peers-installed: $(VENV)/installed
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	touch $@
 
 demo: install
 	$(BIN)/swflet demo
 
+# Three workers keep two cores busy, as tests often wait. Reordering would leave the few longest tests until last.
 test: install
-	$(BIN)/pytest -n 2 --dist loadgroup -m 'not toolchain'
+	$(BIN)/pytest -n 3 --dist loadgroup --no-loadscope-reorder -m 'not toolchain'
 
 test-toolchain: install
 	$(BIN)/pytest -m toolchain
@@ -36,7 +38,7 @@ lint: install
 shapes: install
 	$(BIN)/python scripts/generate_shapes.py
 
-bench: .venv/peers-installed
+bench: $(VENV)/peers-installed
 	$(BIN)/python -m benchmarks.peers
 
 bench-wide: install

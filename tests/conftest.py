@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,13 @@ os.environ.update(
     AWS_SHARED_CREDENTIALS_FILE=os.devnull,
 )
 
+# The suite starts hundreds of Python processes. Without cached bytecode, each would compile all that it imports.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+# The last tests of these folders check what all the others did.
+JUDGED_WHOLE = {Path("chalicelib/operations"), Path("infra/bundle")}
+
 pytest.register_assert_rewrite("tests.support", "tests.emulator.harness")
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
@@ -24,9 +32,10 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A folder's tests share servers, and some judge the whole folder's run, so one worker takes them all."""
+    """Gives each file to one worker, since its tests share servers. A folder that is judged whole goes to one too."""
     for item in items:
-        item.add_marker(pytest.mark.xdist_group(str(item.path.parent.relative_to(Path(__file__).parent))))
+        path = item.path.relative_to(Path(__file__).parent)
+        item.add_marker(pytest.mark.xdist_group(str(path.parent if path.parent in JUDGED_WHOLE else path)))
 
 
 @pytest.hookimpl(wrapper=True)
