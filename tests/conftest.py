@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -20,6 +21,9 @@ os.environ.update(
 # The suite starts hundreds of Python processes. Without cached bytecode, each would compile all that it imports.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+
+# A shell's background job ignores Ctrl-C, and its children inherit that. Tests that send it would wait for ever.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The last tests of these folders check what all the others did.
 JUDGED_WHOLE = {Path("chalicelib/operations"), Path("infra/bundle")}
