@@ -28,6 +28,7 @@ from chalicelib.platform import (
 from chalicelib.protocol import Json, wire
 from chalicelib.protocol.faults import Fault, InternalFailure, UnknownResourceFault
 from chalicelib.protocol.validation import validate
+from chalicelib.refusals import Attempt, log_refusal
 from chalicelib.scheduler.bound_answers import BoundAnswers
 from chalicelib.scheduler.bound_calls import BoundCalls
 from chalicelib.scheduler.bound_lists import BoundLists
@@ -68,10 +69,12 @@ class Service:
         """Returns the response to an API Gateway event. Every error becomes a fault."""
         request = wire.HttpRequest.from_event(event)
         request_id = event["requestContext"]["requestId"]
+        attempt = Attempt(request_id, request.source_ip)
         result: Json | Fault | None
         try:
-            result = self._serve(request)
+            result = self._serve(request, attempt)
         except Fault as fault:
+            log_refusal(attempt, fault)
             result = fault
         except Exception:
             logger.exception("request failed", extra={"request_id": request_id})
@@ -106,18 +109,21 @@ class Service:
         self._timers.sweep()
         self._reporter.report_backlogs()
 
-    def _serve(self, request: wire.HttpRequest) -> Json | None:
-        """Authenticates, validates and authorizes a request, and runs its handler."""
+    def _serve(self, request: wire.HttpRequest, attempt: Attempt) -> Json | None:
+        """Authenticates, validates and authorizes a request, and runs its handler. It fills in `attempt` as it goes."""
         platform = self._platform
         wire.check_size(request.body)
-        if offered := exchange.OPERATIONS.get(request.headers.get("x-amz-target", "")):
+        target = request.headers.get("x-amz-target", "")
+        attempt.operation = name if (name := target.rpartition(".")[2]) in _HANDLERS else None
+        if offered := exchange.OPERATIONS.get(target):
+            attempt.operation = name
             return offered(request, platform)
         permissions = self._gate.admit(request) if self._gate else None
-        operation = request.operation()
+        attempt.caller, operation = permissions.caller_arn if permissions else None, request.operation()
         region = platform.region if permissions else request.signing_region or platform.region
         call = Call(operation, validate(operation, request.json()), region, self._store, platform, permissions)
-        if permissions:
-            authorize(call, permissions)
+        attempt.domain = call.request.get("domain")
+        authorize(call)
         with self._shortcut.offering():
             return _HANDLERS[operation](call)
 

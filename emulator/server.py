@@ -10,7 +10,7 @@ from ipaddress import ip_address
 import uvicorn
 import uvloop
 
-from emulator.http.connections import HeaderLimitingProtocol, raise_open_file_limit
+from emulator.http.connections import HalfCloseProtocol, raise_open_file_limit
 from emulator.http.front_door import FrontDoor
 from emulator.persistence.database import CannotStore, Database
 from emulator.persistence.folder import open_folder
@@ -24,7 +24,7 @@ class _Server(uvicorn.Server):
     def __init__(self, front_door: FrontDoor, functions: LocalFunctions, on_ready: Callable[[], None]) -> None:
         config = uvicorn.Config(
             front_door,
-            http=HeaderLimitingProtocol,
+            http=HalfCloseProtocol,
             ws="none",
             lifespan="off",
             log_config=None,

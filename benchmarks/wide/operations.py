@@ -16,6 +16,14 @@ _ROWS, _EVENTS = 10, 100  # of a page
 _MAX_COUNTED = 100_000
 _ENDINGS = ("Completed", "Failed", "Canceled")
 _STEP = ("PollForDecisionTask", "RespondDecisionTaskCompleted", "PollForActivityTask", "RecordActivityTaskHeartbeat")
+_OWN_OF_TASKS = (
+    *("PollForTasks", "RenewLeases", "ReleaseLease", "DescribeTaskOrigin"),
+    *("ListTaskLists", "PauseTaskList", "UnpauseTaskList", "DescribeEndpoint"),
+)
+_OWN_OF_RUNS = tuple(
+    f"{verb}Run"
+    for verb in ("Start", "Signal", "SignalWithStart", "RequestCancel", "Rewind", "Pause", "Unpause", "Describe")
+)
 
 
 def operation_of(case: Case) -> str:
@@ -35,6 +43,7 @@ def by_executions(stored: Population) -> Iterator[Case]:
     """Yields the operations to measure against a table of many executions."""
     yield from _of_the_registry(stored)
     yield from _of_runs(stored)
+    yield from _of_own_operations(stored)
     for state in ("Open", "Closed"):
         yield from _of_listings(stored, state)
 
@@ -239,6 +248,36 @@ def _of_the_registry(stored: Population) -> Iterator[Case]:
             yield case(f"{verb}{kind}Type", partial(_life_of_a_type, shop, kind))
     for operation in ("BindTaskList", "ListTaskListBindings", "UnbindTaskList"):
         yield case(operation, partial(_life_of_a_binding, shop))
+
+
+def _of_own_operations(stored: Population) -> Iterator[Case]:
+    for operation in (*_OWN_OF_TASKS, *_OWN_OF_RUNS):
+        yield _case(stored.host, operation, partial(_life_of_a_rewound_run, stored.shop), adds_data=True)
+
+
+def _life_of_a_rewound_run(shop: Domain) -> None:
+    host, name, task_list = shop.host, shop.new_name("rewound"), {"name": "rewinds"}
+    start = {"workflowId": name, "workflowType": ORDER, "taskList": task_list}
+    expect("RewindRun" in host.call("DescribeEndpoint")["operations"], True)
+    old = Run(name, shop.call("StartRun", **start, requestId=name)["runId"], ORDER, (), task_list["name"])
+    shop.decide(old, shop.schedule(old))
+    expect(shop.call("SignalWithStartRun", **start, signalName="nudge", requestId=f"{name}-1")["started"], False)
+    shop.call("SignalRun", workflowId=name, signalName="nudge", requestId=f"{name}-2")
+    rewound = shop.call("RewindRun", execution=old.execution, decisionTaskCompletedEventId=4, requestId=f"{name}-3")
+    new, old.status = Run(name, rewound["runId"], ORDER, (), old.task_list), "TERMINATED"
+    shop.runs += [old, new]
+    for verb in ("Pause", "Unpause"):
+        expect(shop.call(f"{verb}Run", workflowId=name)["changed"], True)
+        expect(shop.call(f"{verb}TaskList", taskList=task_list)["changed"], True)
+    expect([each["backlog"] for each in shop.call("ListTaskLists", taskList=task_list)["taskLists"]], [1, 1])
+    polled = [{"taskList": task_list, "taskKind": "activity"}]
+    token = shop.call("PollForTasks", taskLists=polled, leaseSeconds=60)["activityTasks"][0]["taskToken"]
+    expect(host.call("DescribeTaskOrigin", taskToken=token)["firstRunId"], old.run_id)
+    expect(shop.call("RenewLeases", taskTokens=[token])["statuses"], ["RUNNING"])
+    host.call("ReleaseLease", taskToken=token)
+    shop.call("RequestCancelRun", workflowId=name, reason="measured")
+    expect(shop.call("DescribeRun", execution=new.execution)["rewoundFrom"], old.run_id)
+    shop.close(new, "TERMINATED")
 
 
 def _life_of_a_domain(shop: Domain) -> None:

@@ -25,7 +25,7 @@ _MEMBERS: dict[str, tuple[str, ...]] = {
     },
     **{f"PollFor{kind}Task": _TASK_LIST for kind in ("Activity", "Decision")},
     **{f"CountPending{kind}Tasks": _TASK_LIST for kind in ("Activity", "Decision")},
-    **{f"{verb}TaskList": _TASK_LIST for verb in ("Bind", "Unbind")},
+    **{f"{verb}TaskList": _TASK_LIST for verb in ("Bind", "Unbind", "Pause", "Unpause")},
     **{f"{verb}ActivityType": _ACTIVITY_TYPE for verb in _TYPE_VERBS},
     **{f"{verb}WorkflowType": _WORKFLOW_TYPE for verb in _TYPE_VERBS},
     **{f"Register{kind}Type": ("name", "version", "defaultTaskList.name") for kind in ("Activity", "Workflow")},

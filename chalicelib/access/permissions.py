@@ -25,7 +25,7 @@ class Permissions:
         describe: Callable[[Domain], tuple[str, Context]],
     ) -> None:
         """`describe` gives a domain's ARN and its condition keys."""
-        self._iam, self._principal_arn, self._caller_arn = iam, principal_arn, caller_arn
+        self._iam, self.principal_arn, self.caller_arn = iam, principal_arn, caller_arn
         self._caller, self._connection, self._describe = caller, connection, describe
 
     def require(self, operation: str, domain: Domain, keys: Keys) -> None:
@@ -60,7 +60,7 @@ class Permissions:
 
     def _refusal(self, action: str, resource: str, context: Context) -> str | None:
         """Returns AWS's wording of the denial, or None if IAM allows the action."""
-        decision = self._iam.decision(self._principal_arn, action, resource, (*self._caller, *context))
+        decision = self._iam.decision(self.principal_arn, action, resource, (*self._caller, *context))
         if decision == "allowed":
             return None
         reason = (
@@ -68,4 +68,4 @@ class Permissions:
             if decision == "explicitDeny"
             else f"because no identity-based policy allows the {action} action"
         )
-        return f"User: {self._caller_arn} is not authorized to perform: {action} on resource: {resource} {reason}"
+        return f"User: {self.caller_arn} is not authorized to perform: {action} on resource: {resource} {reason}"

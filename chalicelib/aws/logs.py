@@ -7,7 +7,9 @@ import traceback
 
 from botocore.exceptions import ClientError
 
-_FIELDS = ("request_id", "message_id", "log_key")
+from chalicelib import refusals
+
+_FIELDS = ("request_id", "message_id", "log_key", "operation", "fault", "caller", "domain", "source_ip")
 
 
 class JsonFormatter(logging.Formatter):
@@ -15,7 +17,7 @@ class JsonFormatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         entry = {"level": record.levelname, "logger": record.name, "message": record.getMessage()}
-        entry |= {name: value for name, value in vars(record).items() if name in _FIELDS}
+        entry |= {name: value for name, value in vars(record).items() if name in _FIELDS and value is not None}
         if record.exc_info and (error := record.exc_info[1]):
             # An exception's text can quote any value that the code held, so only its kind and place are logged.
             entry |= {"error": type(error).__name__, "stack": "".join(traceback.format_tb(error.__traceback__))}
@@ -26,7 +28,8 @@ class JsonFormatter(logging.Formatter):
 
 
 def install() -> None:
-    """Sends warnings and errors to standard output, as JSON."""
+    """Sends warnings, errors and refused calls to standard output, as JSON."""
     handler = logging.StreamHandler(sys.stdout)
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    refusals.logger.setLevel(logging.INFO)

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple, cast
 
-from chalicelib.engine.fold import CLOSE_STATUSES, begin_change, fold
+from chalicelib.engine.fold import CLOSE_STATUSES, begin_change, fold, fold_note
+from chalicelib.engine.notes import Note
 from chalicelib.engine.run import Run
 from chalicelib.protocol.shapes import (
     AttributeName,
@@ -39,10 +40,15 @@ _QUIET_EVENTS: frozenset[EventType] = frozenset(
 
 
 class Step(NamedTuple):
-    """The events that a change adds to one run, and that run after them."""
+    """The events and notes that a change adds to one run, and that run after them."""
 
     run: Run
     events: list[Event]
+    notes: list[Note]
+
+
+def asks_for_decision(event_type: EventType) -> bool:
+    return event_type not in _QUIET_EVENTS
 
 
 def pick(source: Mapping[str, object], *members: AttributeName) -> Any:
@@ -53,7 +59,7 @@ def pick(source: Mapping[str, object], *members: AttributeName) -> Any:
 class Change:
     """Gathers the events that one write adds to a workflow id's log, and folds each into a copy of the latest run.
 
-    It has one step, or two when a run continues as new.
+    It has one step, or two when one run ends and its successor begins.
     """
 
     def __init__(self, latest: Run | None, now: int) -> None:
@@ -82,7 +88,7 @@ class Change:
     def _record(self, event_type: EventType, /, **attributes: Any) -> int:
         """Adds an event and returns its id. The event limit may close the run here."""
         event_id = self._append(event_type, attributes)
-        self._owes_decision |= event_type not in _QUIET_EVENTS
+        self._owes_decision |= asks_for_decision(event_type)
         if self.run.is_open and event_id >= MAX_EVENTS:
             self._terminate_for_length()
         elif not self._in_batch:
@@ -91,6 +97,16 @@ class Change:
 
     # The cast makes mypy check each call's attributes against its event type.
     record = cast(RecordEvent, _record)
+
+    def note(self, note: Note) -> None:
+        """Adds a note to the open run. The log folds a change's notes after its events, so none may rely on one."""
+        self._step().notes.append(note)
+        fold_note(self.run, note)
+
+    def ask_for_decision(self) -> None:
+        """Schedules a decision task, unless one is waiting."""
+        self._owes_decision = True
+        self._schedule_owed_decision()
 
     @contextmanager
     def batch(self) -> Iterator[None]:
@@ -103,15 +119,18 @@ class Change:
         self._in_batch = False
         self._schedule_owed_decision()
 
-    def _append(self, event_type: EventType, attributes: Mapping[str, object]) -> int:
+    def _step(self) -> Step:
         run = self.run
         assert run.is_open
         if not self.steps or self.steps[-1].run is not run:
             begin_change(run, self.now)
-            self.steps.append(Step(run, []))
-        self.steps[-1].events.append(cast(Event, (event_type, attributes)))
-        fold(run, event_type, attributes)
-        return run.last_event_id
+            self.steps.append(Step(run, [], []))
+        return self.steps[-1]
+
+    def _append(self, event_type: EventType, attributes: Mapping[str, object]) -> int:
+        self._step().events.append(cast(Event, (event_type, attributes)))
+        fold(self.run, event_type, attributes)
+        return self.run.last_event_id
 
     def _schedule_owed_decision(self) -> None:
         owed, self._owes_decision = self._owes_decision, False

@@ -1,6 +1,7 @@
 """When a run's timers and timeouts fall due, and what happens then."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -11,13 +12,19 @@ from chalicelib.protocol.shapes import ActivityTaskTimeoutType
 
 
 class Beat(NamedTuple):
-    """An activity's latest heartbeat."""
+    """An activity's latest heartbeat, or the latest renewal of its lease."""
 
     at: int
     details: str | None
 
 
-Beats = Mapping[int, Beat]
+@dataclass
+class SideState:
+    """What postpones tasks' timeouts from outside the log, by scheduled event id."""
+
+    beats: dict[int, Beat] = field(default_factory=dict)
+    renewals: dict[int, Beat] = field(default_factory=dict)
+    list_paused_for: dict[int, int] = field(default_factory=dict)  # microseconds
 
 
 class Deadline(NamedTuple):
@@ -28,24 +35,27 @@ class Deadline(NamedTuple):
     timeout_type: ActivityTaskTimeoutType = "START_TO_CLOSE"
 
 
-def earliest(run: Run, beats: Beats, changes: Container[int] | None = None) -> int | None:
+def earliest(run: Run, side: SideState, changes: Container[int] | None = None) -> int | None:
     """Returns the first of the run's deadlines, or of those that the given changes set."""
-    return min((deadline.due for deadline in _deadlines(run, beats, changes)), default=None)
+    return min((deadline.due for deadline in _deadlines(run, side, changes)), default=None)
 
 
-def silent_activities(run: Run, beats: Beats, now: int) -> list[Task]:
-    """Returns the activities whose heartbeat timeout has passed."""
-    return [
-        subject
-        for due, subject, timeout_type in _deadlines(run, beats)
-        if due <= now and timeout_type == "HEARTBEAT" and isinstance(subject, Task)
-    ]
+def is_silent(task: Task, last: Beat | None, seconds: int | None, now: int) -> bool:
+    """Whether a started activity has gone this long since its last heartbeat or renewal."""
+    return bool(task.started_id) and seconds is not None and _heard_at(task, last) + seconds * SECOND <= now
 
 
-def fire(change: Change, beats: Beats) -> None:
-    """Records all that is due, in order. The caller must first seal the heartbeats of the silent activities."""
+def waiting_deadline(task: Task) -> int | None:
+    """Returns the first of the task's timeouts that count from its scheduling, without its list's pauses."""
+    seconds = [task.schedule_to_close] if task.started_id else [task.schedule_to_start, task.schedule_to_close]
+    shortest = min((each for each in seconds if each is not None), default=None)
+    return None if shortest is None else task.scheduled_at + task.paused_for + shortest * SECOND
+
+
+def fire(change: Change, side: SideState) -> None:
+    """Records all that is due, in order. The caller must first seal the silent activities' heartbeats and leases."""
     run = change.run
-    overdue = [deadline for deadline in _deadlines(run, beats) if deadline.due <= change.now]
+    overdue = [deadline for deadline in _deadlines(run, side) if deadline.due <= change.now]
     for _, subject, timeout_type in sorted(overdue, key=attrgetter("due")):
         if not run.is_open:
             return
@@ -58,7 +68,7 @@ def fire(change: Change, beats: Beats) -> None:
         elif isinstance(subject, str):
             change.record("TimerFired", timerId=subject, startedEventId=run.timers[subject].started_id)
         else:
-            _time_out(change, subject, timeout_type, beats.get(subject.scheduled_id))
+            _time_out(change, subject, timeout_type, side.beats.get(subject.scheduled_id))
 
 
 def _time_out(change: Change, task: Task, timeout_type: ActivityTaskTimeoutType, beat: Beat | None) -> None:
@@ -76,28 +86,34 @@ def _time_out(change: Change, task: Task, timeout_type: ActivityTaskTimeoutType,
         change.record("ActivityTaskTimedOut", **task_ids(task), timeoutType=timeout_type)
 
 
-def _deadlines(run: Run, beats: Beats, changes: Container[int] | None = None) -> Iterator[Deadline]:
+def _deadlines(run: Run, side: SideState, changes: Container[int] | None = None) -> Iterator[Deadline]:
     if changes is None or 1 in changes:
         yield Deadline(run.started_at + int(run.settings["executionStartToCloseTimeout"]) * SECOND, None)
     for timer_id, timer in run.timers.items():
         if changes is None or timer.changed in changes:
             yield Deadline(timer.due, timer_id)
     for task in run.tasks():
-        if (changes is None or task.changed in changes) and (deadline := _first_timeout(task, beats)):
+        is_held = run.pause and not task.started_id
+        if (changes is None or task.changed in changes) and not is_held and (deadline := _first_timeout(task, side)):
             yield deadline
 
 
-def _first_timeout(task: Task, beats: Beats) -> Deadline | None:
+def _heard_at(task: Task, last: Beat | None) -> int:
+    return max(task.started_at, last.at if last else 0)
+
+
+def _first_timeout(task: Task, side: SideState) -> Deadline | None:
     """Returns whichever of the task's running timeouts ends first."""
+    waiting_since = task.scheduled_at + task.paused_for + side.list_paused_for.get(task.scheduled_id, 0)
     if task.started_id:
-        beat = beats.get(task.scheduled_id)
         running: list[tuple[int, int | None, ActivityTaskTimeoutType]] = [
             (task.started_at, task.start_to_close, "START_TO_CLOSE"),
-            (max(task.started_at, beat.at if beat else 0), task.heartbeat, "HEARTBEAT"),
+            (_heard_at(task, side.beats.get(task.scheduled_id)), task.heartbeat, "HEARTBEAT"),
+            (_heard_at(task, side.renewals.get(task.scheduled_id)), task.lease, "HEARTBEAT"),
         ]
     else:
-        running = [(task.scheduled_at, task.schedule_to_start, "SCHEDULE_TO_START")]
-    running.append((task.scheduled_at, task.schedule_to_close, "SCHEDULE_TO_CLOSE"))
+        running = [(waiting_since, task.schedule_to_start, "SCHEDULE_TO_START")]
+    running.append((waiting_since, task.schedule_to_close, "SCHEDULE_TO_CLOSE"))
     timeouts = [
         Deadline(since + seconds * SECOND, task, name) for since, seconds, name in running if seconds is not None
     ]

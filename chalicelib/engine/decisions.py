@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 from chalicelib.engine import lifecycle
 from chalicelib.engine.change import Change, pick
 from chalicelib.engine.defaults import first_undefined, with_defaults
-from chalicelib.engine.run import Run
+from chalicelib.engine.run import REWIND_MARKER, Run
 from chalicelib.engine.tasks import close_activity, task_ids
 from chalicelib.protocol import Json, shapes
 from chalicelib.protocol.faults import UnknownResourceFault, ValidationException
@@ -77,20 +77,17 @@ def _decide(change: Change, decision_type: DecisionType, given: Json, context: D
             raise Refused("UNHANDLED_DECISION")
         rule.handler(change, given, context)
     except Refused as refusal:
-        record_failure(change, decision_type, given, refusal.cause)
+        event_type, attributes = failure_event(decision_type, given, refusal.cause)
+        change.record(event_type, **attributes)
 
 
-def record_failure(
-    change: Change,
-    decision_type: DecisionType,
-    given: Mapping[str, object],
-    cause: DecisionFailedCause,
-    initiated_id: int = 0,
-) -> None:
-    """Records a decision's `...Failed` event."""
+def failure_event(
+    decision_type: DecisionType, given: Mapping[str, object], cause: DecisionFailedCause, initiated_id: int = 0
+) -> tuple[EventType, Any]:
+    """Returns the type and attributes of a decision's `...Failed` event."""
     known = {**given, "initiatedEventId": initiated_id, "cause": cause}
     members = DECISIONS[decision_type].failure_members
-    change.record(FAILURE_EVENTS[decision_type], **pick(known, "decisionTaskCompletedEventId", *members, "cause"))
+    return FAILURE_EVENTS[decision_type], pick(known, "decisionTaskCompletedEventId", *members, "cause")
 
 
 def _resolve(kind: str, given: Any, context: DecisionContext) -> Any:
@@ -108,6 +105,12 @@ def _resolve(kind: str, given: Any, context: DecisionContext) -> Any:
 
 def _record(event_type: EventType, change: Change, given: Any, context: DecisionContext) -> None:
     change.record(event_type, **given)
+
+
+def _record_marker(change: Change, given: shapes.RecordMarkerDecisionAttributes, context: DecisionContext) -> None:
+    if given["markerName"].startswith(REWIND_MARKER):
+        raise Refused("OPERATION_NOT_PERMITTED")
+    change.record("MarkerRecorded", **given)
 
 
 def _schedule_activity(
@@ -196,7 +199,7 @@ DECISIONS: dict[DecisionType, Rule] = {
     "RequestCancelActivityTask": Rule(_request_cancel_activity, ("activityId",)),
     "StartTimer": Rule(_start_timer, ("timerId",)),
     "CancelTimer": Rule(_cancel_timer, ("timerId",)),
-    "RecordMarker": Rule(partial(_record, "MarkerRecorded"), ("markerName",)),
+    "RecordMarker": Rule(_record_marker, ("markerName",)),
     "ScheduleLambdaFunction": Rule(_schedule_lambda, ("id", "name")),
     "StartChildWorkflowExecution": Rule(_start_child, (*_EXTERNAL, "workflowType")),
     "SignalExternalWorkflowExecution": Rule(partial(_record, "SignalExternalWorkflowExecutionInitiated"), _EXTERNAL),

@@ -1,10 +1,11 @@
-"""How each event moves a run's state."""
+"""How each event and note moves a run's state."""
 
 from typing import Any
 
 from msgspec.structs import replace
 
-from chalicelib.engine.run import SECOND, Child, Run, Task, TaskKind, Timer
+from chalicelib.engine.notes import Action, Leased, Note, Reclaimed
+from chalicelib.engine.run import SECOND, Child, Pause, Run, Task, TaskKind, Timer
 from chalicelib.protocol import shapes
 from chalicelib.protocol.formats import LAMBDA_SECONDS
 from chalicelib.protocol.shapes import CloseStatus, EventHandlers, EventType
@@ -59,16 +60,50 @@ _MessageAnswered = (
 def begin_change(run: Run, at: int) -> None:
     """Notes that the run's next events belong to a new change, made at this time."""
     run.changed, run.updated_at = run.last_event_id + 1, at
+    run.revision += 1
 
 
 def fold(run: Run, event_type: EventType, attributes: Any) -> None:
     """Applies the run's next event to it, in place."""
-    run.last_event_id += 1
+    run.last_event_id, run.revision = run.last_event_id + 1, 0
     if status := CLOSE_STATUSES.get(event_type):
         # Recorded: open tasks stay counted after the close, while cancelRequested goes back to false.
         run.close_status, run.cancel_requested, run.listing_changed = status, False, run.changed
     if handler := _HANDLERS.get(event_type):
         handler(run, attributes)
+
+
+def fold_note(run: Run, note: Note) -> None:
+    """Applies a note to the run, in place."""
+    match note:
+        case Action("PAUSE", caller, reason):
+            run.pause = Pause(run.updated_at, caller, reason)
+            for task in run.tasks():
+                if not task.started_id and task.kind is not TaskKind.LAMBDA:
+                    _withdraw(run, task)
+        case Action("UNPAUSE"):
+            _unpause(run)
+        case Leased(scheduled_id, seconds):
+            run.activities[scheduled_id] = replace(run.activities[scheduled_id], lease=seconds)
+        case Reclaimed(scheduled_id):
+            tasks = run.activities if scheduled_id in run.activities else run.lambdas
+            task = tasks[scheduled_id]
+            tasks[scheduled_id] = replace(_started(run, task), started_id=task.earlier_started_id)
+
+
+def _unpause(run: Run) -> None:
+    """Has the waiting tasks offered again.
+
+    Each gets a new place on its list, or a poller that saw the pause could drop the new entry for the old one.
+    """
+    assert run.pause
+    paused_at, run.pause = run.pause.at, None
+
+    def resumed(task: Task) -> Task:
+        waited = max(run.updated_at - max(paused_at, task.scheduled_at), 1)
+        return task if task.started_id else replace(task, paused_for=task.paused_for + waited, changed=run.changed)
+
+    run.replace_tasks(resumed)
 
 
 def _seconds(duration: str) -> int | None:

@@ -2,7 +2,7 @@
 
 from chalicelib.engine.change import Change, pick
 from chalicelib.engine.defaults import WORKFLOW_SETTINGS
-from chalicelib.engine.run import Domain, Run, new_identity
+from chalicelib.engine.run import Completion, Domain, Run, new_identity
 from chalicelib.protocol import Json
 from chalicelib.protocol.faults import UnknownResourceFault, WorkflowExecutionAlreadyStartedFault
 from chalicelib.protocol.shapes import AttributeName, WorkflowExecutionTerminatedCause
@@ -30,7 +30,17 @@ def start(change: Change, domain: Domain, retention_days: int, resolved: Json, e
     if running := change.open_run():
         raise WorkflowExecutionAlreadyStartedFault(running.execution)
     run_id, secret = new_identity(change.latest.ordinal + 1 if change.latest else 1, entropy)
-    return _begin(change, Run(domain, resolved["workflowId"], run_id, run_id, secret, retention_days), resolved)
+    run = Run(domain, resolved["workflowId"], run_id, run_id, secret, retention_days)
+    run.completed = completed_run(change.latest, change.now)
+    return _begin(change, run, resolved)
+
+
+def completed_run(latest: Run | None, now: int) -> Completion | None:
+    """Returns the last run of an id that completed, if it is still retained."""
+    if latest is None or latest.has_expired(now):
+        return None
+    completed = Completion(latest.run_id, latest.expires_at) if latest.close_status == "COMPLETED" else latest.completed
+    return completed if completed and now < completed.expires_at else None
 
 
 def continue_as_new(change: Change, resolved: Json, entropy: bytes) -> None:
@@ -40,6 +50,7 @@ def continue_as_new(change: Change, resolved: Json, entropy: bytes) -> None:
     change.record("WorkflowExecutionContinuedAsNew", **resolved, newExecutionRunId=run_id)
     inherited = pick(old.settings, "parentWorkflowExecution", "parentInitiatedEventId")
     new = Run(old.domain, old.workflow_id, run_id, old.first_run_id, secret, old.retention_days)
+    new.pause, new.completed = old.pause, completed_run(old, change.now)
     _begin(change, new, resolved | inherited | {"continuedExecutionRunId": old.run_id})
 
 

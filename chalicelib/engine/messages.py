@@ -4,11 +4,11 @@ The sender's `...Initiated` event is the message. Its outcome is the id of the r
 """
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from chalicelib.engine import lifecycle
 from chalicelib.engine.change import Change, pick
-from chalicelib.engine.decisions import record_failure
+from chalicelib.engine.decisions import failure_event
 from chalicelib.engine.run import Run
 from chalicelib.protocol import Json
 from chalicelib.protocol.shapes import (
@@ -76,13 +76,13 @@ def receive(change: Change, message: Message, entropy: bytes) -> str | None:
     sender, initiated_id, event = message
     match event:
         case ("StartChildWorkflowExecutionInitiated", start) if not change.open_run():
-            resolved = {**start, **_link(sender, initiated_id)}
+            resolved = {**start, **link_to(sender.execution, initiated_id)}
             lifecycle.start(change, sender.domain, sender.retention_days, resolved, entropy)
-        case ("SignalExternalWorkflowExecutionInitiated", signal) if change.open_run(signal.get("runId")):
+        case ("SignalExternalWorkflowExecutionInitiated", signal) if _is_addressee(change, signal.get("runId")):
             change.record(
                 "WorkflowExecutionSignaled", **pick(signal, "signalName", "input"), **_origin(sender, initiated_id)
             )
-        case ("RequestCancelExternalWorkflowExecutionInitiated", cancel) if change.open_run(cancel.get("runId")):
+        case ("RequestCancelExternalWorkflowExecutionInitiated", cancel) if _is_addressee(change, cancel.get("runId")):
             change.record("WorkflowExecutionCancelRequested", **_origin(sender, initiated_id))
         case _:
             return None
@@ -94,40 +94,57 @@ def answer(change: Change, message: Message, outcome: str | None) -> None:
     run = change.open_run(message.sender.run_id)
     if not run or message.initiated_id not in run.outbox:
         return
-    event_type, attributes = message.event
+    event_type, attributes = outcome_event(message, outcome)
+    change.record(event_type, **attributes)
+
+
+def outcome_event(message: Message, outcome: str | None) -> tuple[EventType, Any]:
+    """Returns the type and attributes of the event that tells a sender its message's outcome."""
+    sender, initiated_id, (event_type, sent) = message
     decision_type, success, cause = _OUTCOMES[event_type]
     if outcome:
-        _record_success(change, success, message.initiated_id, outcome, attributes)
-    else:
-        record_failure(change, decision_type, attributes, cause, message.initiated_id)
+        return success, _taken(sender, initiated_id, outcome, sent)
+    return failure_event(decision_type, sent, cause, initiated_id)
+
+
+def awaits(parent: Run, child: Run) -> bool:
+    """Whether this run is open, and has yet to hear how this child's run closes."""
+    waited_for = parent.children.get(child.settings["parentInitiatedEventId"])
+    if not parent.is_open or not waited_for:
+        return False
+    known_as, _, first_ordinal = waited_for.adoption or (parent.run_id, "", 0)
+    return child.settings["parentWorkflowExecution"]["runId"] == known_as and child.ordinal >= first_ordinal
 
 
 def child_closed(change: Change, child: Run, closing: Json) -> None:
     """Tells the parent of the event that closed its child's last run."""
-    parent = change.open_run(child.settings["parentWorkflowExecution"]["runId"])
-    initiated_id = child.settings["parentInitiatedEventId"]
-    if not parent or initiated_id not in parent.children:
+    parent, initiated_id = change.latest, child.settings["parentInitiatedEventId"]
+    if not parent or not awaits(parent, child):
         return
     if initiated_id in parent.outbox:  # the close overtook the news of the start
         first_type = {"workflowType": parent.children[initiated_id].workflow_type}
-        _record_success(change, "ChildWorkflowExecutionStarted", initiated_id, child.first_run_id, first_type)
-    if not parent.is_open:
-        return
+        change.record("ChildWorkflowExecutionStarted", **_taken(parent, initiated_id, child.first_run_id, first_type))
+    if parent.is_open:
+        event_type, attributes = close_event(child, closing, parent.children[initiated_id].started_id)
+        change.record(event_type, **attributes)
+
+
+def close_event(child: Run, closing: Json, started_id: int) -> tuple[EventType, Any]:
+    """Returns the type and attributes of the event that tells a parent of its child's close."""
     told = {} if child.close_status == "TERMINATED" else pick(closing, "result", "reason", "details", "timeoutType")
-    change.record(
-        _CHILD_CLOSED_EVENTS[child.close_status],
-        **told,
-        workflowExecution=child.execution,
-        workflowType=child.settings["workflowType"],
-        initiatedEventId=initiated_id,
-        startedEventId=parent.children[initiated_id].started_id,
-    )
+    return _CHILD_CLOSED_EVENTS[child.close_status], told | {
+        "workflowExecution": child.execution,
+        "workflowType": child.settings["workflowType"],
+        "initiatedEventId": child.settings["parentInitiatedEventId"],
+        "startedEventId": started_id,
+    }
 
 
 def apply_child_policy(change: Change, parent: Run, initiated_id: int) -> str | None:
     """Applies a closed parent's policy to whichever run of its child is open."""
-    child = change.open_run()
-    link = _link(parent, initiated_id)
+    child, adoption = change.open_run(), parent.children[initiated_id].adoption
+    known_as = adoption.parent_run_id if adoption else parent.run_id
+    link = link_to({"workflowId": parent.workflow_id, "runId": known_as}, initiated_id)
     # The child may have closed, and an unrelated run may have taken its workflow id.
     if not child or any(child.settings.get(name) != value for name, value in link.items()):
         return None
@@ -138,17 +155,22 @@ def apply_child_policy(change: Change, parent: Run, initiated_id: int) -> str | 
     return child.run_id
 
 
-def _link(parent: Run, initiated_id: int) -> Json:
+def link_to(parent: WorkflowExecution, initiated_id: int) -> Json:
     """Returns the attributes with which a child's first event names its parent."""
-    return {"parentWorkflowExecution": parent.execution, "parentInitiatedEventId": initiated_id}
+    return {"parentWorkflowExecution": parent, "parentInitiatedEventId": initiated_id}
+
+
+def _is_addressee(change: Change, run_id: str | None) -> bool:
+    """Whether the open run takes a message for this run id. A sender's history may name a run that was rewound."""
+    run = change.open_run()
+    return run is not None and run_id in (None, run.run_id, *run.earlier_ids)
 
 
 def _origin(sender: Run, initiated_id: int) -> _Origin:
     return {"externalWorkflowExecution": sender.execution, "externalInitiatedEventId": initiated_id}
 
 
-def _record_success(
-    change: Change, event_type: _Success, initiated_id: int, run_id: str, sent: Mapping[str, object]
-) -> None:
-    execution: WorkflowExecution = {"workflowId": change.run.outbox[initiated_id], "runId": run_id}
-    change.record(event_type, initiatedEventId=initiated_id, workflowExecution=execution, **pick(sent, "workflowType"))
+def _taken(sender: Run, initiated_id: int, run_id: str, sent: Mapping[str, object]) -> Any:
+    """Returns the attributes of the event which says that this run took a message."""
+    execution: WorkflowExecution = {"workflowId": sender.outbox[initiated_id], "runId": run_id}
+    return {"initiatedEventId": initiated_id, "workflowExecution": execution} | pick(sent, "workflowType")

@@ -4,7 +4,7 @@ These records are stored by position, as checkpoints. Add fields at the end, wit
 """
 
 from base64 import b64decode, b64encode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import StrEnum
 from functools import lru_cache
 from itertools import chain
@@ -28,6 +28,9 @@ DAY = 86_400 * SECOND
 _ORDINAL_BYTES = 5
 _RANDOM_BYTES = 27
 ENTROPY_BYTES = _RANDOM_BYTES + 16
+_ID_PREFIX, _REWOUND_ID_PREFIX = "22", "rw"
+
+REWIND_MARKER = "swflet.rewound"  # only a rewind records markers whose names begin like this
 
 
 Settings = WorkflowExecutionStartedEventAttributes  # without the input
@@ -64,6 +67,9 @@ class Task(Struct, frozen=True, array_like=True, gc=False):
     started_id: int = 0
     started_at: int = 0
     cancel_requested_id: int = 0
+    paused_for: int = 0  # how long it has waited in a paused run, in microseconds
+    lease: int | None = None
+    earlier_started_id: int = 0  # its ...Started event in a copied history, under which it is handed out again
 
 
 class Timer(Struct, frozen=True, array_like=True, gc=False):
@@ -74,12 +80,36 @@ class Timer(Struct, frozen=True, array_like=True, gc=False):
     changed: int
 
 
+class Adoption(NamedTuple):
+    """How a rewound run recognises a child that an earlier run started, and that knows nothing of the rewind."""
+
+    parent_run_id: str  # the run that the child names as its parent
+    first_run_id: str  # the child's
+    ordinal: int  # of the child's run that was open then; how its earlier runs closed is no news
+
+
+class Pause(NamedTuple):
+    """When, by whom and why a run or a task list was paused."""
+
+    at: int
+    caller: str | None
+    reason: str | None
+
+
+class Completion(NamedTuple):
+    """A run that closed as COMPLETED, and when its retention ends."""
+
+    run_id: str
+    expires_at: int
+
+
 class Child(Struct, frozen=True, array_like=True, gc=False):
     """An open child workflow. `started_id` is 0 until its parent hears that it started."""
 
     workflow_id: str
     workflow_type: WorkflowType
     started_id: int = 0
+    adoption: Adoption | None = None
 
 
 class Run(Struct, array_like=True, gc=False):
@@ -91,7 +121,7 @@ class Run(Struct, array_like=True, gc=False):
     domain: Domain
     workflow_id: str
     run_id: str
-    first_run_id: str  # of its continue-as-new chain
+    first_run_id: str  # of its chain, which continue-as-new and rewinds extend
     secret: bytes
     retention_days: int
 
@@ -122,6 +152,16 @@ class Run(Struct, array_like=True, gc=False):
     latest_activity_at: int = 0
     close_status: Literal[CloseStatus, ""] = ""  # empty while the run is open
     policy_for_children: ChildPolicy = "ABANDON"
+
+    revision: int = 0  # how many changes without events it has had since its last event
+    pause: Pause | None = None
+    completed: Completion | None = None  # the id's latest earlier run that completed
+
+    rewound_from: str | None = None
+    copied: int = 0  # how many events it began with, which are stored beside the log
+    record_ids: tuple[int, ...] = ()  # its markers that record rewinds
+    earlier_ids: tuple[str, ...] = ()  # the runs whose place it has taken
+    is_superseded: bool = False  # a rewind terminated it, and its successor reports to the parent
 
     def copy(self) -> "Run":
         """Returns a copy that can be folded into without changing this one."""
@@ -161,16 +201,22 @@ class Run(Struct, array_like=True, gc=False):
         decisions = filter(None, (self.waiting_decision, self.started_decision))
         return chain(decisions, self.activities.values(), self.lambdas.values())
 
+    def replace_tasks(self, edit: Callable[[Task], Task]) -> None:
+        """Replaces each task, but for a started decision task, by what `edit` makes of it."""
+        self.waiting_decision = self.waiting_decision and edit(self.waiting_decision)
+        self.activities = {key: edit(task) for key, task in self.activities.items()}
+        self.lambdas = {key: edit(task) for key, task in self.lambdas.items()}
+
     def is_claimable(self, task: Task) -> bool:
         """Whether a poller may start this task now."""
         behind_another = task.kind is TaskKind.DECISION and self.started_decision is not None
-        return not task.started_id and not behind_another
+        return not task.started_id and not behind_another and not self.pause
 
 
-def new_identity(ordinal: int, entropy: bytes) -> tuple[str, bytes]:
+def new_identity(ordinal: int, entropy: bytes, *, rewound: bool = False) -> tuple[str, bytes]:
     """Returns a run id in SWF's form, and the run's secret. The id says where in its workflow id's log the run lies."""
     packed = entropy[:_RANDOM_BYTES] + ordinal.to_bytes(_ORDINAL_BYTES)
-    return "22" + b64encode(packed).decode(), entropy[_RANDOM_BYTES:]
+    return (_REWOUND_ID_PREFIX if rewound else _ID_PREFIX) + b64encode(packed).decode(), entropy[_RANDOM_BYTES:]
 
 
 @lru_cache(1_024)

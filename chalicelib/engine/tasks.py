@@ -3,6 +3,7 @@
 from typing import Literal, TypedDict
 
 from chalicelib.engine.change import Change, pick
+from chalicelib.engine.notes import Leased, Reclaimed
 from chalicelib.engine.run import Run, Task, TaskKind
 from chalicelib.protocol import Json
 from chalicelib.protocol.faults import UnknownResourceFault
@@ -23,7 +24,7 @@ class TaskIds(TypedDict):
 
 
 def task_ids(task: Task) -> TaskIds:
-    return {"scheduledEventId": task.scheduled_id, "startedEventId": task.started_id}
+    return {"scheduledEventId": task.scheduled_id, "startedEventId": task.started_id or task.earlier_started_id}
 
 
 def claimable(run: Run, kind: TaskKind, scheduled_id: int) -> Task | None:
@@ -38,10 +39,17 @@ def claimable(run: Run, kind: TaskKind, scheduled_id: int) -> Task | None:
 def claim(change: Change, run_id: str, kind: TaskKind, scheduled_id: int, request: Json) -> int | None:
     """Starts the task and returns its started event's id, or None if it is not there to be had."""
     run = change.open_run(run_id)
-    if not run or not claimable(run, kind, scheduled_id):
+    if not run or not (task := claimable(run, kind, scheduled_id)):
         return None
-    started_id = change.record(_STARTED_EVENTS[kind], **pick(request, "identity"), scheduledEventId=scheduled_id)
-    return started_id if run.is_open else None
+    if started_id := task.earlier_started_id:  # a history starts each task only once
+        change.note(Reclaimed(scheduled_id))
+    else:
+        started_id = change.record(_STARTED_EVENTS[kind], **pick(request, "identity"), scheduledEventId=scheduled_id)
+    if not run.is_open:
+        return None
+    if kind is TaskKind.ACTIVITY and "leaseSeconds" in request:
+        change.note(Leased(scheduled_id, request["leaseSeconds"]))
+    return started_id
 
 
 def started_activity(run: Run, scheduled_id: int) -> Task:

@@ -2,7 +2,7 @@
 
 from chalicelib.engine.change import pick
 from chalicelib.engine.defaults import WORKFLOW_SETTINGS
-from chalicelib.engine.run import Run
+from chalicelib.engine.run import Pause, Run
 from chalicelib.protocol import Json
 from chalicelib.protocol.shapes import EventType, ExecutionStatus
 
@@ -10,6 +10,15 @@ from chalicelib.protocol.shapes import EventType, ExecutionStatus
 def timestamp(at: int) -> float:
     """Returns a time in microseconds as epoch seconds, to the millisecond."""
     return at // 1000 / 1000
+
+
+def present(**members: object) -> Json:
+    """Returns those of the members that have a value."""
+    return {name: value for name, value in members.items() if value is not None}
+
+
+def pause_info(pause: Pause | None) -> Json | None:
+    return pause and present(timestamp=timestamp(pause.at), caller=pause.caller, reason=pause.reason)
 
 
 def event_member(event_type: EventType) -> str:

@@ -1,4 +1,4 @@
-"""One handler for each SWF operation."""
+"""One handler for each of SWF's operations, and for each of swflet's own."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,14 +10,31 @@ from chalicelib.operations import (
     decision_tasks,
     domains,
     executions,
+    leases,
+    pauses,
     polling,
+    starts,
+    task_lists,
     types,
     visibility,
 )
 from chalicelib.operations.call import Call
+from chalicelib.operations.rewind.handler import rewind
+from chalicelib.operations.rewind.origin import describe_task_origin
 from chalicelib.protocol import Json
 
 Handler = Callable[[Call], Json | None]
+
+
+def _without_reply(handler: Handler) -> Handler:
+    def handle(call: Call) -> None:
+        handler(call)
+
+    return handle
+
+
+def _describe_endpoint(call: Call) -> Json:
+    return {"operations": sorted(EXTENSION_HANDLERS)}
 
 
 def _type_operations(kind: str) -> dict[str, Handler]:
@@ -43,10 +60,10 @@ HANDLERS: dict[str, Handler] = {
     "ListTagsForResource": domains.list_tags,
     **_type_operations("workflow"),
     **_type_operations("activity"),
-    "StartWorkflowExecution": executions.start,
-    "SignalWorkflowExecution": executions.signal,
-    "RequestCancelWorkflowExecution": executions.request_cancel,
-    "TerminateWorkflowExecution": executions.terminate,
+    "StartWorkflowExecution": starts.start,
+    "SignalWorkflowExecution": _without_reply(executions.signal),
+    "RequestCancelWorkflowExecution": _without_reply(executions.request_cancel),
+    "TerminateWorkflowExecution": _without_reply(executions.terminate),
     "DescribeWorkflowExecution": executions.describe,
     "GetWorkflowExecutionHistory": executions.get_history,
     "PollForDecisionTask": decision_tasks.poll,
@@ -64,6 +81,22 @@ HANDLERS: dict[str, Handler] = {
     "CountClosedWorkflowExecutions": partial(visibility.count_executions, True),
 }
 EXTENSION_HANDLERS: dict[str, Handler] = {
+    "DescribeEndpoint": _describe_endpoint,
+    "StartRun": starts.start_run,
+    "SignalWithStartRun": starts.signal_with_start,
+    "SignalRun": executions.signal,
+    "RequestCancelRun": executions.request_cancel,
+    "DescribeRun": executions.describe_run,
+    "RewindRun": rewind,
+    "DescribeTaskOrigin": describe_task_origin,
+    "PollForTasks": leases.poll,
+    "RenewLeases": leases.renew,
+    "ReleaseLease": leases.release,
+    "PauseRun": partial(pauses.set_run_paused, True),
+    "UnpauseRun": partial(pauses.set_run_paused, False),
+    "PauseTaskList": partial(pauses.set_list_paused, True),
+    "UnpauseTaskList": partial(pauses.set_list_paused, False),
+    "ListTaskLists": task_lists.list_task_lists,
     "BindTaskList": bindings.bind,
     "UnbindTaskList": bindings.unbind,
     "ListTaskListBindings": bindings.list_bindings,

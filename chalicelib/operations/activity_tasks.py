@@ -19,7 +19,7 @@ def reply(call: Call, change: Change, token: TaskToken) -> Json:
     scheduled: Json = pick(
         call.store.history.attributes(run, token.scheduled_id), "activityId", "activityType", "input"
     )
-    return scheduled | polling.task_members(run, token, run.last_event_id)
+    return scheduled | polling.task_members(run, token, run.activities[token.scheduled_id].started_id)
 
 
 def respond(event_type: tasks.ActivityOutcome, call: Call) -> None:

@@ -3,19 +3,43 @@
 from functools import partial
 
 from chalicelib.access import condition_keys
-from chalicelib.access.permissions import Permissions
 from chalicelib.engine.run import Domain
 from chalicelib.operations import domains
 from chalicelib.operations.call import Call
+from chalicelib.protocol import Json
+
+# The SWF actions that swflet's own operations stand for. Any other operation is an action itself.
+_ACTIONS = {
+    "DescribeEndpoint": (),
+    "StartRun": ("StartWorkflowExecution",),
+    "SignalRun": ("SignalWorkflowExecution",),
+    "SignalWithStartRun": ("SignalWorkflowExecution", "StartWorkflowExecution"),
+    "RequestCancelRun": ("RequestCancelWorkflowExecution",),
+    "DescribeRun": ("DescribeWorkflowExecution",),
+    **dict.fromkeys(("DescribeTaskOrigin", "RenewLeases", "ReleaseLease"), ("RecordActivityTaskHeartbeat",)),
+}
 
 
-def authorize(call: Call, permissions: Permissions) -> None:
+def authorize(call: Call) -> None:
     """Raises unless the caller may make this call, and pass any role that it names."""
+    if call.permissions is None:
+        return
     domain = _resource(call)
-    keys = condition_keys.of_action(call.operation, call.request, partial(call.find_type, domain))
-    permissions.require(call.operation, domain, keys)
-    if role_arn := call.request.get("lambdaRole") or call.request.get("defaultLambdaRole"):
-        permissions.require_role(role_arn, domain)
+    if call.operation == "PollForTasks":
+        for polled in call.request["taskLists"]:
+            require_action(call, f"PollFor{polled['taskKind'].capitalize()}Task", domain, polled)
+        return
+    for action in _ACTIONS.get(call.operation, (call.operation,)):
+        # A signal has none of the condition keys of the start that comes with it.
+        require_action(call, action, domain, {} if action == "SignalWorkflowExecution" else call.request)
+
+
+def require_action(call: Call, action: str, domain: Domain, members: Json) -> None:
+    """Raises unless the caller may make a request for this action with these members."""
+    if permissions := call.permissions:
+        permissions.require(action, domain, condition_keys.of_action(action, members, partial(call.find_type, domain)))
+        if role_arn := members.get("lambdaRole") or members.get("defaultLambdaRole"):
+            permissions.require_role(role_arn, domain)
 
 
 def _resource(call: Call) -> Domain:

@@ -21,7 +21,7 @@ def bind(call: Call) -> None:
     request, bindings, name = call.request, call.store.bindings, call.request["taskList"]["name"]
     domains.require(call, call.domain)
     paging = {member: request[member] for member in _PAGING_MEMBERS if member in request}
-    for kind in _kinds(call):
+    for kind in call.task_kinds:
         binding = Binding(
             *binding_key(call.domain, name, kind),
             task_list=name,
@@ -38,7 +38,7 @@ def bind(call: Call) -> None:
 
 def unbind(call: Call) -> None:
     bindings, name = call.store.bindings, call.request["taskList"]["name"]
-    found = [binding for kind in _kinds(call) if (binding := bindings.find(call.domain, name, kind))]
+    found = [binding for kind in call.task_kinds if (binding := bindings.find(call.domain, name, kind))]
     if not found:
         raise UnknownResourceFault.binding(name)
     for binding in found:
@@ -49,14 +49,6 @@ def list_bindings(call: Call) -> Json:
     domains.require(call, call.domain)
     span = call.store.bindings.of_domain(call.domain)
     return list_page(call, "bindings", Binding, span, lambda binding: encode(_info(binding)), descending=False)
-
-
-def _kinds(call: Call) -> list[TaskKind]:
-    """Returns the kinds of task that the request is about.
-
-    As in SWF, a decision list and an activity list of one name are two lists.
-    """
-    return [kind for kind in (TaskKind.DECISION, TaskKind.ACTIVITY) if call.request.get("taskKind", kind) == kind]
 
 
 def _info(binding: Binding) -> Json:

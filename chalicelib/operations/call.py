@@ -1,12 +1,13 @@
 """What an operation's handler is given."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from msgspec import Struct
 
 from chalicelib.access.permissions import Permissions
-from chalicelib.engine.run import Domain, Run
+from chalicelib.engine.notes import Action, ActionName
+from chalicelib.engine.run import Domain, Run, TaskKind
 from chalicelib.platform import Platform
 from chalicelib.protocol import Json, tokens
 from chalicelib.protocol.faults import UnknownResourceFault
@@ -39,6 +40,15 @@ class Call:
         """The domain that the request names. Names are scoped by region."""
         return Domain(self.region, self.request["domain"])
 
+    @property
+    def caller(self) -> str | None:
+        return self.permissions.caller_arn if self.permissions else None
+
+    @property
+    def task_kinds(self) -> list[TaskKind]:
+        """The kinds of task that the request is about. One name has a list for each kind."""
+        return [kind for kind in (TaskKind.DECISION, TaskKind.ACTIVITY) if self.request.get("taskKind", kind) == kind]
+
     @cached_property
     def task(self) -> tuple[TaskToken, Run]:
         """The request's task token, verified, and its run, which may be out of date or closed."""
@@ -57,6 +67,13 @@ class Call:
         if key not in self._types:
             self._types[key] = self.store.registry.find_type(domain, kind, reference)
         return self._types[key]
+
+    def action(self, name: ActionName, event_id: int = 0) -> Action:
+        """Returns the note that this caller did something to a run, with the request's reason."""
+        return Action(name, self.caller, self.request.get("reason"), event_id)
+
+    def with_members(self, **members: object) -> "Call":
+        return replace(self, request=self.request | members)
 
     def now(self) -> int:
         return self.platform.clock.now()

@@ -52,28 +52,39 @@ def check_age(call: Call, issued_at: int) -> None:
 def list_page(
     call: Call, member: str, model: type[M], span: Span, show: Callable[[M], bytes], *, descending: bool
 ) -> Json:
-    """Returns one page of a span's items under `member`, each encoded by `show`.
-
-    A token only narrows the span that the request itself selects, so it needs no secret, only that binding.
-    """
-    binding = digest(call.operation, span.partition, span.through.name, descending).encode()
-    if text := call.request.get("nextPageToken"):
-        token = tokens.parse(text, ListPage).verify(binding)
-        check_age(call, token.issued_at)
-        if len(token.next_key.encode()) > _MAX_KEY_BYTES:
-            raise ValidationException.invalid_token()
-        key = token.next_key
-        span = span._replace(high=min(span.high, key)) if descending else span._replace(low=max(span.low, key))
-    size = page_size(call)
+    """Returns one page of a span's items under `member`, each encoded by `show`. An empty row is left out."""
+    span, size = rest_of(call, span, descending=descending), page_size(call)
     # One more row tells whether that is all. Another saves a second query if `where` drops one, such as an open run.
     items = call.store.table.query(model, span, descending=descending, expect=size + 1 + (span.where is not None))
-    page, next_key = take_page(((getattr(item, span.through.order), show(item)) for item in items), size)
-    if next_key is None:
-        return {member: page}
-    return {member: page, "nextPageToken": tokens.issue(ListPage(call.now(), next_key), binding)}
+    rows, next_key = take_page(((getattr(item, span.through.order), show(item)) for item in items), size)
+    page: Json = {member: list(filter(None, rows))}
+    if next_key is not None:
+        page["nextPageToken"] = token_for(call, span, next_key, descending=descending)
+    return page
+
+
+def rest_of(call: Call, span: Span, *, descending: bool) -> Span:
+    """Returns the part of a span that the request's page token leaves to be read."""
+    if not (text := call.request.get("nextPageToken")):
+        return span
+    token = tokens.parse(text, ListPage).verify(_binding(call, span, descending))
+    check_age(call, token.issued_at)
+    if len(token.next_key.encode()) > _MAX_KEY_BYTES:
+        raise ValidationException.invalid_token()
+    key = token.next_key
+    return span._replace(high=min(span.high, key)) if descending else span._replace(low=max(span.low, key))
+
+
+def token_for(call: Call, span: Span, next_key: str, *, descending: bool) -> str:
+    return tokens.issue(ListPage(call.now(), next_key), _binding(call, span, descending))
 
 
 def count(count_up_to: Callable[[int], int]) -> Json:
     """Returns a Count operation's reply, which is truncated at MAX_COUNTED."""
     counted = count_up_to(MAX_COUNTED + 1)
     return {"count": min(counted, MAX_COUNTED), "truncated": counted > MAX_COUNTED}
+
+
+def _binding(call: Call, span: Span, descending: bool) -> bytes:
+    """Returns what signs a listing's token, which needs no secret: it only narrows the request's own span."""
+    return digest(call.operation, span.partition, span.through.name, descending).encode()

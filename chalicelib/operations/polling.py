@@ -1,7 +1,7 @@
 """What decision and activity tasks share: long polls, claims and task tokens."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from typing import TypeVar
@@ -13,6 +13,7 @@ from chalicelib.operations import paging
 from chalicelib.operations.call import Call, TaskToken
 from chalicelib.protocol import Json, tokens
 from chalicelib.store.models import TaskEntry
+from chalicelib.store.pauses import sticky_stem
 from chalicelib.store.task_lists import task_list_key
 
 logger = logging.getLogger(__name__)
@@ -26,10 +27,11 @@ Reply = Callable[[Call, Change, TaskToken], T]
 
 def poll(call: Call, kind: TaskKind, reply: Reply[Json]) -> Json | None:
     """Waits for a task on the request's list and claims it. Returns None if the poll's time runs out."""
-    task_list = named_task_list(call, kind)
+    task_list, request = named_task_list(call, kind), call.request
+    call.store.directory.note_poll(call.domain, kind, request["taskList"]["name"], request.get("identity"), call.caller)
     with closing(call.platform.waiting.poll_attempts(task_list, call.platform.quotas.pollers)) as attempts:
         for _ in attempts:
-            if task := take(call, kind, call.store.task_lists.entries(task_list), reply):
+            if task := take(call, kind, _entries(call, kind, task_list), reply):
                 return task
     return None
 
@@ -78,6 +80,15 @@ def task_members(run: Run, token: TaskToken, started_id: int) -> Json:
 def named_task_list(call: Call, kind: TaskKind) -> str:
     """Returns the key of the task list that the request names."""
     return task_list_key(call.domain, kind, call.request["taskList"]["name"])
+
+
+def _entries(call: Call, kind: TaskKind, task_list: str) -> Iterator[TaskEntry]:
+    """Yields the list's entries, unless it is a sticky list whose main list is paused."""
+    main_list = sticky_stem(call.request["taskList"]["name"])
+    for entry in call.store.task_lists.entries(task_list):
+        if main_list and call.store.pauses.current(call.domain, kind, main_list):
+            return
+        yield entry
 
 
 def _was_just_claimed(call: Call, entry: TaskEntry) -> bool:

@@ -98,6 +98,36 @@ class WorkflowExecutionAlreadyStartedFault(Fault):
         super().__init__("", workflowExecution=execution)
 
 
+class WorkflowExecutionAlreadyCompletedFault(Fault):
+    """A run with this workflow id has completed, and the start asked to be refused then."""
+
+    def __init__(self, execution: WorkflowExecution) -> None:
+        super().__init__(f"A run of {execution['workflowId']!r} has already completed.", workflowExecution=execution)
+
+
+class RequestIdReusedFault(Fault):
+    """The caller has used this request id for another request."""
+
+    def __init__(self, request_id: str) -> None:
+        super().__init__(f"The request id {request_id!r} was already used for a request with other members.")
+
+
+class RewindRefusedFault(Fault):
+    """The rewind does not fit the run's history, or could repeat work that the caller has not named."""
+
+    @classmethod
+    def of(cls, workflow_id: str, cause: str) -> Self:
+        return cls(f"Cannot rewind {workflow_id!r}: {cause}")
+
+
+class RepeatedFault(Fault):
+    """The refusal that a request got the first time. The caller sees the original's type."""
+
+    def __init__(self, body: dict[str, Any]) -> None:
+        super().__init__(body["message"])
+        self.body = body
+
+
 class DefaultUndefinedFault(Fault):
     """A required member has neither a value nor a default. The message is its name."""
 

@@ -55,7 +55,10 @@ def validate(operation: str, request: object) -> Json:
     """Returns a clean copy of the request, or raises a fault that lists what is wrong with it."""
     violations = Violations()
     modelled = extension.OPERATIONS.get(operation) or service_model()["operations"][operation]
-    clean: Json = _compile(modelled["input"]["shape"])(request, "", violations)
+    try:
+        clean: Json = _compile(modelled["input"]["shape"])(request, "", violations)
+    except RecursionError:
+        raise ValidationException("The request is nested too deeply") from None
     violations.raise_any()
     return clean
 
@@ -65,10 +68,18 @@ def decision_member(decision_type: str) -> str:
     return f"{decision_type[0].lower()}{decision_type[1:]}DecisionAttributes"
 
 
+def _shape(name: str) -> Json:
+    shape: Json = extension.SHAPES.get(name) or service_model()["shapes"][name]
+    if "extends" not in shape:
+        return shape
+    base = _shape(shape["extends"])
+    return shape | {"members": base["members"] | shape["members"], "required": base["required"] + shape["required"]}
+
+
 @cache
 def _compile(name: str, member_format: Format | None = None) -> Check:
     """Returns the check for the shape of this name."""
-    shape = extension.SHAPES.get(name) or service_model()["shapes"][name]
+    shape = _shape(name)
     kind = shape["type"]
     if kind == "structure":
         check = _decision(_structure(name, shape)) if name == "Decision" else _structure(name, shape)
@@ -131,16 +142,20 @@ def _decision(structure: Check) -> Check:
 
 
 def _list(shape: Json) -> Check:
-    member, maximum = _compile(shape["member"]["shape"]), shape.get("max")
+    minimum, maximum = shape.get("min", 0), shape.get("max")
 
     def check(value: list[Any], path: str, violations: Violations) -> list[Any]:
+        member = _compile(shape["member"]["shape"])  # only now, since a shape may hold a list of itself
         clean = [
             member(item, f"{path}.{number}.member", violations)
             for number, item in enumerate(value, 1)
             if item is not None
         ]
-        if maximum is not None and len(clean) > maximum:
-            violations.add(f"[{', '.join(clean)}]", path, f"Member must have length less than or equal to {maximum}")
+        if len(clean) < minimum:
+            violations.add(clean, path, f"Member must have length greater than or equal to {minimum}")
+        elif maximum is not None and len(clean) > maximum:
+            shown = f"[{', '.join(map(str, clean))}]"
+            violations.add(shown, path, f"Member must have length less than or equal to {maximum}")
         return clean
 
     return check

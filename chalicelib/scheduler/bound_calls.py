@@ -25,8 +25,7 @@ class BoundCalls:
         """Returns a call made as the role, or raises if IAM denies it."""
         permissions = self._gate.admit_bound_role(role_arn) if self._gate else None
         call = Call(operation, request, job.domain.region, self._store, self._platform, permissions)
-        if permissions:
-            authorize(call, permissions)
+        authorize(call)
         return call
 
     def report(self, job: ListJob, trouble: str, cause: str) -> None:

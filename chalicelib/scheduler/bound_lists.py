@@ -59,6 +59,7 @@ class BoundLists:
         binding = self._store.bindings.find(job.domain, job.task_list, job.kind) if entries else None
         if binding is None:
             return
+        self._store.directory.note_poll(job.domain, job.kind, job.task_list, binding.function, binding.role)
         follow_until = self._platform.clock.now() + _FOLLOW_FOR
         try:
             scheduled = self._run(job, binding, partial(self._take_from, entries, job))

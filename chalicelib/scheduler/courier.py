@@ -10,6 +10,7 @@ from chalicelib.engine.messages import Message
 from chalicelib.engine.run import ENTROPY_BYTES, Run
 from chalicelib.store import Store
 from chalicelib.store.keys import log_key
+from chalicelib.store.receipts import policy_subject
 
 _MESSAGES_AT_ONCE = 50
 
@@ -39,6 +40,15 @@ class Courier:
         elif outcomes:
             self._store.log.change(key, partial(self._answer, sender, outcomes))
 
+    def hear_from_adopted(self, parent: Run) -> None:
+        """Tells a rewound run of adopted children that have closed, since they may have told the old run instead."""
+        for child in parent.children.values() if parent.is_open else ():
+            if child.adoption:
+                key, log = log_key(parent.domain, child.workflow_id), self._store.log
+                last = log.last_of_chain(key, log.latest(key), child.adoption.first_run_id)
+                if last and not last.is_open:
+                    self._tell_parent(last)
+
     def _message(self, sender: Run, initiated_id: int) -> Message:
         return Message(sender, initiated_id, self._store.history.event(sender, initiated_id))
 
@@ -57,7 +67,7 @@ class Courier:
             return
         for initiated_id, child in parent.children.items():
             apply = partial(messages.apply_child_policy, parent=parent, initiated_id=initiated_id)
-            self._deliver_once(parent, f"policy#{initiated_id}", child.workflow_id, apply)
+            self._deliver_once(parent, policy_subject(initiated_id), child.workflow_id, apply)
 
     def _tell_parent(self, child: Run) -> None:
         """Records a child's close in its parent.
@@ -65,7 +75,7 @@ class Courier:
         This needs no receipt: the parent hears only of a child that it still counts as open.
         """
         parent = child.settings.get("parentWorkflowExecution")
-        if parent and child.close_status != "CONTINUED_AS_NEW":
+        if parent and child.close_status != "CONTINUED_AS_NEW" and not child.is_superseded:
             closing = self._store.history.attributes(child, child.last_event_id)
             key = log_key(child.domain, parent["workflowId"])
             self._store.log.change(key, lambda change: messages.child_closed(change, child, closing))

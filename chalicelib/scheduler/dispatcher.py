@@ -26,7 +26,7 @@ class Dispatcher:
         if latest is None:
             return
         changes: dict[int, set[int]] = defaultdict(set)
-        for ordinal, event_id in map(Position.parse, item_keys):
+        for ordinal, event_id, _ in map(Position.parse, item_keys):
             changes[ordinal].add(event_id)
         for ordinal in range(min(changes), min(max(changes) + 1, latest.ordinal) + 1):
             if not changes[ordinal]:
@@ -36,13 +36,16 @@ class Dispatcher:
                 changes[ordinal + 1].add(1)  # the item may have started the next run
             if run and run.changed in changes[ordinal] and closed_with_many_messages(run):
                 self._platform.queues.send_at(0, Rederive(log_key, run.run_id))  # not to hold up the shard
+            elif run and run.is_open and run.copied and 1 in changes[ordinal]:
+                self._platform.queues.send_at(0, Rederive(log_key, run.run_id))  # a rewind is news about everything
             elif run:
                 self._derive(log_key, run, changes[ordinal])
 
     def rederive(self, log_key: str, run_id: str) -> None:
         """Does all that a run's state calls for, whichever change caused it."""
         if run := self._store.log.run(log_key, run_id):
-            self._derive(log_key, run, range(run.last_event_id + 1))
+            self._derive(log_key, run, range(run.last_event_id + 2))
+            self._courier.hear_from_adopted(run)
 
     def _derive(self, log_key: str, run: Run, changes: Container[int]) -> None:
         if run.is_open:
@@ -54,12 +57,13 @@ class Dispatcher:
         store = self._store
         for offer in offers_of(log_key, run, changes):
             self._offers.make(offer)
+            store.directory.note_list(run.domain, offer.task.kind, offer.task.task_list)
         for task in run.withdrawn:
             if task.changed in changes:
                 store.task_lists.withdraw(run, task)
         if run.listing_changed in changes:
             store.visibility.save(run)
-        if (due := deadlines.earliest(run, {}, changes)) is not None:
+        if (due := deadlines.earliest(run, deadlines.SideState(), changes)) is not None:
             store.wakeups.no_later_than(Alarm(log_key, run.run_id, due))
         self._courier.deliver(log_key, run)
 

@@ -46,6 +46,7 @@ _ACTIVITY_OUTCOMES: dict[tuple[EventType, ActivityTaskTimeoutType | None, bool],
     ("ActivityTaskCanceled", None, True): "ActivityTasksCanceled",
     ("ActivityTaskCanceled", None, False): "ActivityTasksCanceled",
     ("ActivityTaskTimedOut", "SCHEDULE_TO_START", False): "ScheduledActivityTasksTimedOutOnStart",
+    ("ActivityTaskTimedOut", "SCHEDULE_TO_START", True): "ScheduledActivityTasksTimedOutOnStart",  # after a rewind
     ("ActivityTaskTimedOut", "SCHEDULE_TO_CLOSE", False): "ScheduledActivityTasksTimedOutOnClose",
     ("ActivityTaskTimedOut", "SCHEDULE_TO_CLOSE", True): "ScheduledActivityTasksTimedOutOnClose",
     ("ActivityTaskTimedOut", "START_TO_CLOSE", True): "StartedActivityTasksTimedOutOnClose",

@@ -65,7 +65,7 @@ class Retention:
         return None
 
     def _purge_side_items(self, wakeup: Wakeup) -> None:
-        """Deletes a share of the run's heartbeats, receipts and overflow parts, and at last its wake-up.
+        """Deletes a share of the items in the run's own partition, and at last its wake-up.
 
         The wake-up sorts last in its partition, so it outlives all that it must come back for.
         """

@@ -50,16 +50,19 @@ class Timers:
                 self._queues.send_at(due, Alarm(wakeup.log_key, wakeup.run_id, due))
 
     def _fire(self, change: Change, run_id: str) -> Run | None:
-        """Seals the silent activities' heartbeats, and records all that is due."""
-        run, heartbeats = change.open_run(run_id), self._store.heartbeats
+        """Seals the silent activities' heartbeats and leases, and records all that is due."""
+        run, store = change.open_run(run_id), self._store
         if run:
-            beats = heartbeats.of_started_activities(run)
-            for task in deadlines.silent_activities(run, beats, change.now):
-                if not heartbeats.seal(run, task, beats.get(task.scheduled_id)):
-                    beats[task.scheduled_id] = deadlines.Beat(change.now, None)
-            deadlines.fire(change, beats)
+            side = store.side_state(run, change.now)
+            for task in run.activities.values():
+                signs = (store.heartbeats, side.beats, task.heartbeat), (store.renewals, side.renewals, task.lease)
+                for stored, latest, seconds in signs:
+                    last = latest.get(task.scheduled_id)
+                    if deadlines.is_silent(task, last, seconds, change.now) and not stored.seal(run, task, last):
+                        latest[task.scheduled_id] = deadlines.Beat(change.now, None)
+            deadlines.fire(change, side)
         return run
 
     def _next_due(self, run: Run) -> int:
-        due = deadlines.earliest(run, self._store.heartbeats.of_started_activities(run)) if run.is_open else None
+        due = deadlines.earliest(run, self._store.side_state(run, self._clock.now())) if run.is_open else None
         return purge_time(run) if due is None else due

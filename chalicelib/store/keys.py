@@ -29,7 +29,7 @@ def log_key(domain: Domain, workflow_id: str) -> str:
 
 
 def run_key(run_id: str) -> str:
-    """Returns the partition of a run's wake-up, heartbeats, receipts and overflow parts."""
+    """Returns the partition of a run's wake-up, heartbeats, receipts, overflow parts and copied events."""
     return f"run#{run_id}"
 
 
@@ -37,16 +37,17 @@ class Position(NamedTuple):
     """A log item's place: the run that was latest before it, and the id of that run's next event.
 
     The place follows from the state alone, so writers that saw the same state compete for one key. It also orders
-    items by event id. An item that starts a run is the last one placed under the run before.
+    items by event id. An item that starts a run is the last one placed under the run before. An item without events
+    leaves the next event's id as it was, so `revision` counts those.
     """
 
     ordinal: int
     event_id: int
+    revision: int = 0
 
     @classmethod
     def parse(cls, key: str) -> Self:
-        ordinal, event_id = key.split(".")
-        return cls(int(ordinal), int(event_id))
+        return cls(*map(int, key.split(".")))
 
     @classmethod
     def end_of(cls, ordinal: int) -> Self:
@@ -55,7 +56,19 @@ class Position(NamedTuple):
 
     @property
     def key(self) -> str:
-        return f"{self.ordinal:013d}.{self.event_id:05d}"
+        key = f"{self.ordinal:013d}.{self.event_id:05d}"
+        return f"{key}.{self.revision:09d}" if self.revision else key
+
+    @property
+    def last_key(self) -> str:
+        """A key after those of all the revisions at this event id."""
+        return f"{self.ordinal:013d}.{self.event_id:05d}~"
+
+    @property
+    def key_before(self) -> str:
+        """A key that no earlier place's is above."""
+        ordinal, event_id, revision = self
+        return Position(ordinal, event_id, revision - 1).key if revision else Position(ordinal, event_id - 1).last_key
 
 
 FIRST_POSITION = Position(0, 1)

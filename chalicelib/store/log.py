@@ -5,7 +5,7 @@ an open workflow id unique. A warm function decides from its cached tail without
 what it missed and decides again.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import islice
@@ -15,7 +15,8 @@ import msgspec
 from cachetools import LRUCache
 
 from chalicelib.engine.change import Change
-from chalicelib.engine.fold import begin_change, fold
+from chalicelib.engine.fold import begin_change, fold, fold_note
+from chalicelib.engine.notes import Action
 from chalicelib.engine.run import MINUTE, Run, ordinal_of
 from chalicelib.platform import Clock
 from chalicelib.protocol.faults import Fault
@@ -46,7 +47,21 @@ class Tail(NamedTuple):
 
     @property
     def next_position(self) -> Position:
-        return Position(self.run.ordinal, self.run.last_event_id + 1) if self.run else FIRST_POSITION
+        run = self.run
+        return Position(run.ordinal, run.last_event_id + 1, run.revision) if run else FIRST_POSITION
+
+
+class Draft(NamedTuple):
+    """A change to a log that is not stored yet, and the tail that it rests on."""
+
+    key: str
+    tail: Tail
+    change: Change
+
+    @property
+    def needs_check(self) -> bool:
+        """Whether the tail has expired. A purge may then empty the log, and another start win the first position."""
+        return self.tail.run is not None and self.tail.run.has_expired(self.change.now)
 
 
 class Log:
@@ -86,6 +101,14 @@ class Log:
         )
         return next((run for run in closes if run and run.ordinal == ordinal), None)
 
+    def last_of_chain(self, key: str, latest: Run | None, first_run_id: str) -> Run | None:
+        """Returns the last run that continues this first run or is a rewind of it, unless that has been purged."""
+        run, wanted = latest, ordinal_of(first_run_id)
+        while run and run.first_run_id != first_run_id:
+            began = ordinal_of(run.first_run_id)
+            run = self.earlier(key, (began if wanted < began <= run.ordinal else run.ordinal) - 1)
+        return run
+
     def change(self, key: str, decide: Callable[[Change], T], also: Callable[[T], Put] | None = None) -> T:
         """Stores what `decide` records, together with `also`'s item. `decide` may be called more than once."""
         tail = self._cached(key)
@@ -104,9 +127,33 @@ class Log:
             if not change.steps:
                 return result
             tried[attempt], contested = result, tail.next_position
-            if self._append(key, tail, change, attempt, [also(result)] if also else []):
+            if self.commit([Draft(key, tail, change)], attempt, [also(result)] if also else []):
                 return result
         raise AssertionError("attempts() ends by raising")
+
+    def draft(self, key: str) -> Draft:
+        """Begins a change to the log as it is now, for `commit`."""
+        tail = self._catch_up(key, self._cached(key))
+        return Draft(key, tail, Change(tail.run, self._clock.now()))
+
+    def commit(self, drafts: Sequence[Draft], attempt: str, also: Sequence[Put]) -> bool:
+        """Writes each change as its log's next item, all or none. Returns False if another writer got there first."""
+        now = self._clock.now()
+        prepared = [self._prepare(draft, attempt, len(drafts)) for draft in drafts]
+        checks = [
+            Check(draft.key, draft.tail.last_key, LogItem.owner == draft.tail.run.run_id)
+            for draft in drafts
+            if draft.tail.run and draft.needs_check
+        ]
+        if not self._items.write([put for put, _ in prepared], [*also, *checks]):
+            return False
+        for (key, tail, change), (_, entry) in zip(drafts, prepared, strict=True):
+            last = entry.segments[-1]
+            self._history.remember(entry)
+            unsaved = 0 if last.checkpoint else tail.bytes_since_checkpoint + entry.size
+            self._tails[key] = Tail(change.run, entry.key, unsaved, now, last.items_back)
+            _watched.get({})[key] = change.run
+        return True
 
     @contextmanager
     def watching(self) -> Iterator[dict[str, Run]]:
@@ -134,29 +181,23 @@ class Log:
                 return change, result, tail
         return self._decide(key, fresh, True, decide)
 
-    def _append(self, key: str, tail: Tail, change: Change, attempt: str, also: list[Put | Check]) -> bool:
-        """Writes the change as the log's next item. Returns False if another writer got there first."""
-        run, now = change.run, self._clock.now()
+    def _prepare(self, draft: Draft, attempt: str, one_of: int) -> tuple[Put, LogEntry]:
+        """Returns the write of a change's item, and that item as it will be read."""
+        (key, tail, change), run = draft, draft.change.run
+        is_new = tail.run is None or tail.run.run_id != run.run_id
         # In proportion to the state, so that checkpoints never outweigh the events between them.
         checkpoint_every = _CHECKPOINT_EVERY_BYTES + _state_size(run) * _CHECKPOINT_BYTES_PER_STATE_ENTRY
-        checkpoint = run.changed == 1 or not run.is_open or tail.bytes_since_checkpoint >= checkpoint_every
+        checkpoint = is_new or not run.is_open or tail.bytes_since_checkpoint >= checkpoint_every
         items_back = 0 if checkpoint else tail.items_since_checkpoint + 1
         segments = [
-            Segment(step.run.changed, change.now, step.events, step.run if checkpoint else None, items_back)
+            Segment(step.run.changed, change.now, step.events, step.run if checkpoint else None, items_back, step.notes)
             for step in change.steps
         ]
-        if tail.run and tail.run.has_expired(change.now):
-            # A purge may empty the log meanwhile, and then another start could win the first position.
-            also = [*also, Check(key, tail.last_key, LogItem.owner == tail.run.run_id)]
         item = LogItem(sk=tail.next_position.key, owner=run.run_id, attempt=attempt)
+        if any(isinstance(note, Action) for step in change.steps for note in step.notes):
+            item.has_action = True
         body = msgspec.msgpack.encode(segments)
-        if not self._items.append(key, item, body, also):
-            return False
-        self._history.remember(LogEntry(item.sk, item.owner, attempt, segments, len(body)))
-        unsaved = 0 if checkpoint else tail.bytes_since_checkpoint + len(body)
-        self._tails[key] = Tail(run, item.sk, unsaved, now, items_back)
-        _watched.get({})[key] = run
-        return True
+        return self._items.prepare(key, item, body, one_of), LogEntry(item.sk, item.owner, attempt, segments, len(body))
 
     def _cached(self, key: str) -> Tail:
         tail = self._tails.get(key)
@@ -200,8 +241,7 @@ class Log:
         for number, entry in enumerate(entries, 1):
             yield entry
             if number == _FIRST_READ_ITEMS and (items_back := entry.segments[-1].items_back):
-                ordinal, event_id = Position.parse(entry.key)
-                earlier = span._replace(high=Position(ordinal, event_id - 1).key)
+                earlier = span._replace(high=Position.parse(entry.key).key_before)
                 yield from self._items.read(earlier, descending=True, expect=items_back)
                 return
 
@@ -211,6 +251,8 @@ def _fold_segment(run: Run, segment: Segment) -> None:
     begin_change(run, segment.at)
     for event in segment.events:
         fold(run, *event)
+    for note in segment.notes:
+        fold_note(run, note)
 
 
 def _state_size(run: Run | None) -> int:

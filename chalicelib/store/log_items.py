@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from chalicelib.engine.run import DAY, Run
-from chalicelib.platform import Alarm, Clock
+from chalicelib.engine.notes import Note
+from chalicelib.engine.run import Run
 from chalicelib.protocol.shapes import Event
 from chalicelib.store.keys import Position, run_key
 from chalicelib.store.models import LogItem, OverflowPart
@@ -16,6 +16,7 @@ from chalicelib.store.wakeups import Wakeups
 
 _COMPRESS_ABOVE = 850  # with its keys, such an item would pass one write unit
 _PART_BYTES = 350_000
+_TRANSACTION_BYTES = 3_500_000  # of DynamoDB's 4 MB
 
 
 class Segment(msgspec.Struct, array_like=True, frozen=True):
@@ -26,6 +27,7 @@ class Segment(msgspec.Struct, array_like=True, frozen=True):
     events: list[Event]
     checkpoint: Run | None = None
     items_back: int = 0  # to the nearest checkpoint, so that a cold function can ask for just those
+    notes: list[Note] = []
 
 
 class LogEntry(NamedTuple):
@@ -47,26 +49,29 @@ _decode = msgspec.msgpack.Decoder(list[Segment]).decode
 class LogItems:
     """Encodes, writes and reads log items."""
 
-    def __init__(self, table: Table, wakeups: Wakeups, clock: Clock) -> None:
-        self._table, self._wakeups, self._clock = table, wakeups, clock
+    def __init__(self, table: Table, wakeups: Wakeups) -> None:
+        self._table, self._wakeups = table, wakeups
 
-    def append(self, log_key: str, item: LogItem, body: bytes, also: Sequence[Put | Check]) -> bool:
-        """Writes an item in one transaction with `also`. Returns False if its place is taken or a condition fails.
+    def prepare(self, log_key: str, item: LogItem, body: bytes, one_of: int) -> Put:
+        """Returns the write of an item, which fails if its place is taken. It shares a transaction with `one_of` items.
 
         Overflow parts go first, under the attempt's own key, so the head item alone commits the change.
         """
         if len(body) > _COMPRESS_ABOVE:
             body, item.compressed = zlib.compress(body, 1), True
-        item.pk, item.body = log_key, body[:_PART_BYTES]
-        if len(body) > _PART_BYTES:
-            # A run that this attempt fails to start has no other wake-up to clear its parts away.
-            self._wakeups.no_later_than(Alarm(log_key, item.owner, self._clock.now() + DAY))
-        for number, offset in enumerate(range(_PART_BYTES, len(body), _PART_BYTES), 1):
+        head_bytes = min(_PART_BYTES, _TRANSACTION_BYTES // one_of)
+        item.pk, item.body = log_key, body[:head_bytes]
+        if len(body) > head_bytes:
+            self._wakeups.cover_early_items(log_key, item.owner)
+        for number, offset in enumerate(range(head_bytes, len(body), _PART_BYTES), 1):
             part = OverflowPart(run_key(item.owner), _part_key(item, number), body=body[offset : offset + _PART_BYTES])
             self._table.put(part)
             item.parts = number
-        head = Put(item, ABSENT)
-        return self._table.transact([head, *also]) if also else self._table.put(*head)
+        return Put(item, ABSENT)
+
+    def write(self, heads: Sequence[Put], also: Sequence[Put | Check]) -> bool:
+        """Writes the items together with `also` or, if a condition fails, nothing."""
+        return self._table.transact([*heads, *also]) if also or len(heads) > 1 else self._table.put(*heads[0])
 
     def read(self, span: Span, *, descending: bool = False, expect: int) -> Iterator[LogEntry]:
         """Yields the span's items, joined with their overflow parts and decoded."""

@@ -9,7 +9,8 @@ from pynamodb.models import Model
 from chalicelib.protocol.faults import InternalFailure
 from chalicelib.protocol.shapes import RegistrationStatus
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+TIME_TO_LIVE = "delete_at"  # the attribute by which DynamoDB deletes an `Expiring` item
 
 
 class Integer(Attribute[int]):
@@ -64,6 +65,12 @@ class Item(Model):
         return item
 
 
+class Expiring(Item):
+    """An item that DynamoDB deletes some time after `delete_at`, which is in epoch seconds."""
+
+    delete_at = Integer()
+
+
 class Registered(Item):
     """An item of the registry. `revision` is new with every write, so a writer can tell that nothing has changed."""
 
@@ -112,6 +119,15 @@ class Binding(Registered):
     problem_at = Integer(null=True)
 
 
+class ListPauses(Registered):
+    """A task list's pause, if it has one, and the start and end of its latest earlier ones."""
+
+    paused_at = Integer(null=True)
+    caller = UnicodeAttribute(null=True)
+    reason = UnicodeAttribute(null=True)
+    earlier = JSONAttribute()
+
+
 class LogItem(Item):
     """One change in a workflow id's log. `parts` counts its overflow parts."""
 
@@ -120,10 +136,17 @@ class LogItem(Item):
     body = BinaryAttribute(legacy_encoding=False)
     compressed = BooleanAttribute(null=True)
     parts = Integer(null=True)
+    has_action = BooleanAttribute(null=True)
 
 
 class OverflowPart(Item):
     """A further piece of a log item that is too large for DynamoDB."""
+
+    body = BinaryAttribute(legacy_encoding=False)
+
+
+class CopiedEvents(Item):
+    """Some of the events that a rewound run began with: compressed JSON, one event a line."""
 
     body = BinaryAttribute(legacy_encoding=False)
 
@@ -142,6 +165,22 @@ class TaskListInUse(Item):
     domain = UnicodeAttribute()
     kind = UnicodeAttribute()
     name = UnicodeAttribute()
+    used_at = Integer()
+
+
+class KnownList(Expiring):
+    """A task list in its domain's directory."""
+
+    name = UnicodeAttribute()
+    kind = UnicodeAttribute()
+    used_at = Integer()
+
+
+class Poller(Expiring):
+    """Someone who has polled a task list."""
+
+    identity = UnicodeAttribute(null=True)
+    caller = UnicodeAttribute(null=True)
     used_at = Integer()
 
 
@@ -178,7 +217,7 @@ class Wakeup(Item):
 
 
 class Heartbeat(Item):
-    """An activity's latest heartbeat. Once it is sealed, no later one is taken."""
+    """An activity's latest heartbeat, or its lease's latest renewal. Once it is sealed, no later one is taken."""
 
     at = Integer()
     details = UnicodeAttribute(null=True)
@@ -189,6 +228,13 @@ class Receipt(Item):
     """A message's outcome: the id of the run that took it, or None if it was refused."""
 
     taken_by = UnicodeAttribute(null=True)
+
+
+class AnsweredRequest(Expiring):
+    """The first answer to a request id, or the body of its refusal. `content` is a digest of the request."""
+
+    content = UnicodeAttribute()
+    answer = JSONAttribute()
 
 
 class Index(NamedTuple):

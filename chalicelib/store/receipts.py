@@ -11,6 +11,11 @@ from chalicelib.store.table import ABSENT, Put, Span, Table
 _PREFIX = "receipt#"
 
 
+def policy_subject(initiated_id: int) -> str:
+    """Returns the subject of a child policy's receipt. Any other message's is the id of its event."""
+    return f"policy#{initiated_id}"
+
+
 class Receipts:
     """Reads and writes receipts. A `subject` tells one sender's messages apart."""
 
@@ -27,6 +32,11 @@ class Receipts:
     def refuse(self, sender_run_id: str, subject: str) -> bool:
         """Records that a message was refused. Returns False if it already has a receipt."""
         return self._table.put(*self.put_action(sender_run_id, subject, None))
+
+    def all_from(self, sender_run_id: str) -> dict[str, str | None]:
+        """Returns the outcomes of all the run's messages, by subject."""
+        receipts = self._table.query(Receipt, Span(run_key(sender_run_id), _PREFIX, _PREFIX + HIGHEST), expect=1_000)
+        return {receipt.sk.removeprefix(_PREFIX): receipt.taken_by for receipt in receipts}
 
     def any_from(self, sender_run_id: str) -> bool:
         """Whether the run has any receipts."""

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from pynamodb.expressions.condition import Condition
 
+from chalicelib.engine.run import DAY
 from chalicelib.platform import Alarm, Clock, Queues
 from chalicelib.store.keys import run_key, sortable
 from chalicelib.store.models import BY_DUE, Wakeup
@@ -34,6 +35,10 @@ class Wakeups:
         if current is None or int(current.due) > alarm.due:
             # Equal is allowed, or a put that the SDK retried would lose to itself and send nothing.
             self._set(alarm, ABSENT | (Wakeup.due >= sortable(alarm.due)))
+
+    def cover_early_items(self, log_key: str, run_id: str) -> None:
+        """Makes sure that items which are written before a run starts are cleared away if it never does."""
+        self.no_later_than(Alarm(log_key, run_id, self._clock.now() + DAY))
 
     def postpone(self, wakeup: Wakeup, due: int, *, run_purged: bool | None = None) -> None:
         """Moves a wake-up to a later time.

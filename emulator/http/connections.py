@@ -1,9 +1,13 @@
-"""The limits on connections: how many can be open, and how large a request's headers can be."""
+"""Connections: how many can be open, how large a request's headers can be, and what a hang-up ends."""
 
+import asyncio
 import resource
 from contextlib import suppress
+from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+HUNG_UP = "swflet.hung_up"  # in a request's scope: an event that is set when its client stops sending
 
 _OPEN_FILES = 10_240  # the most that every macOS grants
 _MAX_HEAD_BYTES = 64 * 1024
@@ -59,3 +63,31 @@ class HeaderLimitingProtocol(HttpToolsProtocol):
         self._refused = True
         self.transport.write(_REFUSAL)
         self.loop.call_later(_LINGER_SECONDS, self.transport.close)
+
+
+class HalfCloseProtocol(HeaderLimitingProtocol):
+    """Still answers a call whose client has closed its sending half, where uvicorn would drop the connection.
+
+    A worker ends its polls in that way. One that has claimed a task by then must deliver it, or nobody would run it.
+    """
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        self._hung_up = asyncio.Event()
+        super().connection_made(transport)
+
+    def on_message_begin(self) -> None:
+        super().on_message_begin()
+        cast(dict[str, Any], self.scope)[HUNG_UP] = self._hung_up
+
+    def eof_received(self) -> bool:  # type: ignore[override]
+        """Returns whether to keep the connection open, which is until the answer to a complete call has been sent."""
+        self._hung_up.set()
+        cycle = self.cycle
+        if cycle is None or cycle.response_complete or cycle.more_body:
+            return False
+        cycle.keep_alive = False
+        return any(name == b"x-amz-target" for name, _ in cycle.scope["headers"])
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._hung_up.set()
+        super().connection_lost(exc)

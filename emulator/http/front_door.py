@@ -6,13 +6,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from emulator.http import api_gateway
 from emulator.http.browser_guard import BrowserGuard
+from emulator.http.connections import HUNG_UP
 from emulator.http.console_mount import ConsoleMount, is_for_console
 from emulator.http.iam_enforcement import IamEnforcement
 from emulator.http.other_services import OtherServices
 from emulator.persistence.database import Database
 from emulator.runtime.deployment import Deployment
 from emulator.runtime.functions import LocalFunctions
-from emulator.runtime.long_polls import until_hang_up
+from emulator.runtime.long_polls import hung_up
 from emulator.settings import Settings
 
 
@@ -58,7 +59,7 @@ class FrontDoor:
     async def _call_swf(self, headers: dict[str, str], scope: Scope, receive: Receive, send: Send) -> None:
         """Passes the request to the API function and sends its reply."""
         if (body := await api_gateway.read_body(receive)) is not None:
-            until_hang_up.set(receive)  # After the body, the only message left to receive is the disconnect.
+            hung_up.set(scope[HUNG_UP])
             event = api_gateway.lambda_event(scope, headers, body)
             await self.deployment.cloud.call_api(event, partial(api_gateway.send_reply, send))
 

@@ -8,7 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 from zlib import crc32
 
-FORMAT = 1
+FORMAT = 2
 _SCHEMA = f"""
     PRAGMA auto_vacuum = FULL;
     CREATE TABLE swflet (format INTEGER NOT NULL);
@@ -66,6 +66,8 @@ class Database:
         self._lock = threading.RLock()
         self._connection = sqlite3.connect(file, isolation_level=None, check_same_thread=False, timeout=0)
         self._connection.executescript(_SETTINGS)
+        # Older records are read as they are. This keeps an older swflet away from those that will be written now.
+        self._connection.execute("UPDATE swflet SET format = ?1 WHERE format < ?1", (FORMAT,))
 
     def close(self) -> None:
         with self._lock:

@@ -23,6 +23,7 @@ from chalicelib.store.wakeups import Wakeups
 from emulator import suspension
 from emulator.chaos.faults import Chaos
 from emulator.dynamodb.moto_table import MotoTable, TypedValue
+from emulator.dynamodb.time_to_live import TimeToLive
 from emulator.persistence.database import CannotStore, Kind
 from emulator.persistence.functions import FunctionsAfterCommit
 from emulator.persistence.journal import Journal
@@ -59,6 +60,7 @@ class Cloud:
         self._polls = LongPolls(settings.poll_seconds)
         self._queues = LocalQueues(self._start_job, journal)
         self._table = MotoTable(TABLE_NAME, table_schema(), self._on_write)
+        self._time_to_live = TimeToLive()
         self._stream: list[tuple[str, str]] = []  # the keys of log items that the scheduler has yet to see
         self._jobs: set[asyncio.Task[None]] = set()
         self._runner_slots = asyncio.Semaphore(_RUNNER_CONCURRENCY)
@@ -155,11 +157,16 @@ class Cloud:
 
     def _restore(self) -> None:
         """Loads the stored table and stream, and queues an alarm for each run's wake-up."""
-        self._table.load(self.journal.read(Kind.ITEM, dict[str, TypedValue]))
+        self._table.load(self._stored_items())
         self._stream += self.journal.read(Kind.STREAM_RECORD, tuple[str, str])
         for wakeup in Wakeups(Table(self._table, TABLE_NAME), self.clock, self._queues).due_by(END_OF_TIME):
             self._queues.send_at(int(wakeup.due), Alarm(wakeup.log_key, wakeup.run_id, int(wakeup.due)))
         self._settle()
+
+    def _stored_items(self) -> Iterator[Json]:
+        for item in self.journal.read(Kind.ITEM, dict[str, TypedValue]):
+            self._time_to_live.note((item["pk"]["S"], item["sk"]["S"]), item)
+            yield item
 
     async def _committed_reply(self, event: Json) -> Json:
         """Runs the API function and returns its reply once the writes are on the disk, or a fault if they cannot be.
@@ -187,6 +194,7 @@ class Cloud:
     def _on_write(self, pk: str, sk: str, attributes: Json | None) -> None:
         """Records a write to the table in the journal and, if it adds to a log, in the stream."""
         self.journal.note(Kind.ITEM, keys := (pk, sk), attributes)
+        self._time_to_live.note(keys, attributes)
         if attributes and pk.startswith(LOG_PREFIX):
             self._stream.append(keys)
             if self._skipper:
@@ -204,6 +212,8 @@ class Cloud:
                 continue
             due = self._queues.next_due()
             if due is None or due > self.clock.now():
+                for keys in self._time_to_live.pop_expired(self.clock.now() // SECOND):
+                    Table(self._table, TABLE_NAME).delete(*keys)
                 return self._set_timer(due)
             message = self._queues.pop()
             if app.timers(_sqs_event(message), None)["batchItemFailures"]:

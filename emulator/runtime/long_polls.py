@@ -2,14 +2,14 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Awaitable, Generator
 from contextvars import ContextVar
 
 from chalicelib.protocol.faults import LimitExceededFault
 from emulator import suspension
 
-# A function that waits until the client of the current request hangs up. The HTTP layer sets it for each request.
-until_hang_up: ContextVar[Callable[[], Awaitable[object]]] = ContextVar("until_hang_up")
+# An event that is set when the client of the current request hangs up. The HTTP layer supplies it for each request.
+hung_up: ContextVar[asyncio.Event] = ContextVar("hung_up")
 
 
 class LongPolls:
@@ -23,6 +23,8 @@ class LongPolls:
 
     def poll_attempts(self, task_list: str, max_pollers: int) -> Generator[None, None, None]:
         """Yields each time a poll should check its task list: at once, and then whenever it is woken."""
+        if hung_up.get().is_set():  # the client may be gone altogether
+            return
         self._unpolled_since.pop(task_list, None)
         yield
         if len(self._parked.get(task_list, ())) >= max_pollers:
@@ -58,7 +60,7 @@ class LongPolls:
         """
         parked = asyncio.get_running_loop().create_future()
         self._parked.setdefault(task_list, deque()).append(parked)
-        return self._wait(task_list, parked, deadline, asyncio.ensure_future(until_hang_up.get()()))
+        return self._wait(task_list, parked, deadline, asyncio.ensure_future(hung_up.get().wait()))
 
     async def _wait(
         self, task_list: str, parked: asyncio.Future[bool], deadline: float, hang_up: asyncio.Future[object]
@@ -69,7 +71,7 @@ class LongPolls:
         try:
             woken = await parked
             await asyncio.sleep(0)  # A hang-up that arrived together with the task shows only one turn later.
-            if woken and hang_up.done():
+            if woken and hung_up.get().is_set():
                 self.announce(task_list)  # Let another poll have the task.
                 return False
             return woken and not self._ended

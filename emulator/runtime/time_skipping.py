@@ -14,6 +14,7 @@ from chalicelib.engine import deadlines
 from chalicelib.engine.run import DAY, SECOND, Run, Task, TaskKind, ordinal_of
 from chalicelib.protocol import Json
 from chalicelib.store import Store
+from chalicelib.store.pauses import sticky_stem
 from chalicelib.store.task_lists import task_list_key
 from emulator.runtime.clock import END_OF_TIME, AdvancingClock
 from emulator.runtime.long_polls import LongPolls
@@ -103,10 +104,16 @@ class Skipper:
             return "busy"
         # The time without a poll counts only from now, since a worker whose slots were full had no reason to poll.
         lists = {
-            task_list_key(run.domain, task.kind, task.task_list) for run, task in self._tasks() if not task.started_id
+            task_list_key(run.domain, task.kind, task.task_list)
+            for run, task in self._tasks()
+            if not task.started_id and not self._is_paused(run, task)
         }
         unpolled = [self._polls.seconds_unpolled(task_list) for task_list in lists]
         return "busy" if unpolled and min(unpolled) < request.patience else "idle"
+
+    def _is_paused(self, run: Run, task: Task) -> bool:
+        name = sticky_stem(task.task_list) or task.task_list
+        return bool(run.pause or self._store.pauses.current(run.domain, task.kind, name))
 
     def _tasks(self) -> Iterator[tuple[Run, Task]]:
         return ((run, task) for run in self._open.values() for task in run.tasks())
@@ -127,7 +134,7 @@ class Skipper:
             return None
         dues = [until, self._next_retry()]
         for run in self._open.values():
-            due = deadlines.earliest(run, self._store.heartbeats.of_started_activities(run))
+            due = deadlines.earliest(run, self._store.side_state(run, self._clock.now()))
             if until is not None or due != run.started_at + _MAX_RUN_DURATION:
                 dues.append(due)
         target, awaited = min(filter(None, dues), default=None), self._awaited_run(request)

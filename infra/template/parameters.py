@@ -1,8 +1,9 @@
 """The template's parameters, conditions and rules. Stages differ only in these, so all share one template."""
 
 from chalicelib.platform import Quotas
+from chalicelib.store.task_lists import MAX_LANES
 from infra.template.intrinsics import ref
-from infra.template.throughput import MAX_LANES, MAX_STREAM_PARALLELISM
+from infra.template.throughput import MAX_STREAM_PARALLELISM
 from swflet.swf.shapes import Json
 
 STAGE_PATTERN = "[a-z][a-z0-9-]{0,19}"

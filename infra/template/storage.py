@@ -1,6 +1,6 @@
 """The resources that hold data: the table, the queues and the signing secret."""
 
-from chalicelib.store.models import table_schema
+from chalicelib.store.models import TIME_TO_LIVE, table_schema
 from infra.template.functions import FUNCTION_TIMEOUT_SECONDS
 from infra.template.intrinsics import arn_of, resource, sub
 from infra.template.names import NEW_TABLE, logical_id
@@ -37,6 +37,7 @@ def _table() -> Json:
         **table_schema(),
         StreamSpecification={"StreamViewType": "KEYS_ONLY"},
         PointInTimeRecoverySpecification={"PointInTimeRecoveryEnabled": True},
+        TimeToLiveSpecification={"AttributeName": TIME_TO_LIVE, "Enabled": True},
         DeletionProtectionEnabled=True,
     )
     return table | {

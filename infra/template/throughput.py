@@ -2,7 +2,8 @@
 
 from math import ceil
 
-MAX_LANES = 64
+from chalicelib.store.task_lists import MAX_LANES
+
 MAX_STREAM_PARALLELISM = 10  # Lambda's limit
 
 # A task takes two requests. It takes up to four of its partition's 1,000 write units a second, when pollers race.

@@ -1,4 +1,4 @@
-"""Least-privilege IAM policies for the usual jobs in a domain. They mean the same to swflet and to Amazon SWF."""
+"""Least-privilege IAM policies for the usual jobs in a domain. Amazon SWF ignores swflet's own actions in them."""
 
 import re
 from collections.abc import Sequence
@@ -35,6 +35,18 @@ _DECISIONS = (
     "StartChildWorkflowExecution",
     "StartTimer",
 )
+_READS = ("Count*", "Describe*", "GetWorkflowExecutionHistory", "List*")
+_INTERVENTIONS = (
+    "PauseRun",
+    "PauseTaskList",
+    "RequestCancelWorkflowExecution",
+    "RewindRun",
+    "SignalWorkflowExecution",
+    "StartWorkflowExecution",
+    "TerminateWorkflowExecution",
+    "UnpauseRun",
+    "UnpauseTaskList",
+)
 ROLES = {
     "decider": _Role(
         # A task from a sticky list has only the latest events. A decider that has forgotten the run reads the rest.
@@ -59,12 +71,14 @@ ROLES = {
             "ListClosedWorkflowExecutions",  # the lists lead from a workflow id to its run
             "ListOpenWorkflowExecutions",
             "RequestCancelWorkflowExecution",
+            "RewindRun",  # of closed runs: an open one also takes TerminateWorkflowExecution
             "SignalWorkflowExecution",
         ),
         "StartWorkflowExecution",
         passes_lambda_roles=True,
     ),
-    "viewer": _Role(("Count*", "Describe*", "GetWorkflowExecutionHistory", "List*"), lists_domains=True),
+    "viewer": _Role(_READS, lists_domains=True),
+    "operator": _Role((*_READS, *_INTERVENTIONS), lists_domains=True, passes_lambda_roles=True),
     "admin": _Role(("*",), lists_domains=True, passes_lambda_roles=True),
 }
 

@@ -27,7 +27,7 @@ MISSPELLINGS = [
     # Where an event or a status is read
     ("scheduler/reporter.py", 'since(decision["scheduledEventId"])', 'since(decision["scheduleEventId"])'),
     ("scheduler/courier.py", '"CONTINUED_AS_NEW"', '"CONTINUE_AS_NEW"'),
-    ("operations/executions.py", 'status != "REGISTERED"', 'status != "REGISTRED"'),
+    ("operations/starts.py", 'status != "REGISTERED"', 'status != "REGISTRED"'),
 ]
 
 

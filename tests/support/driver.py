@@ -3,10 +3,12 @@
 import time
 import uuid
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 from botocore.exceptions import ClientError
+
+from tests.support.endpoints import own_call
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 ALL_TIME = {"oldestDate": 0}
@@ -90,6 +92,10 @@ class Driver:
     def call(self, operation, **request):
         """Calls an operation that takes a domain."""
         return body(getattr(self.client, operation)(domain=self.domain, **request))
+
+    def own(self, operation, **request):
+        """Calls one of swflet's own operations that takes a domain."""
+        return own_call(self.client, operation, domain=self.domain, **request)
 
     def pages(self, operation, **request):
         pages = [self.call(operation, **request)]
@@ -195,6 +201,23 @@ class Execution:
 
     def terminate(self, **request):
         self.driver.call("terminate_workflow_execution", **self.reference, **request)
+
+    def preview(self, **request):
+        return self.driver.own("RewindRun", execution=self.reference, dryRun=True, **request)
+
+    def rewind(self, keep=None, **request):
+        """Returns the new run. `keep` is the id of the last DecisionTaskCompleted to keep."""
+        reply = self.driver.own("RewindRun", execution=self.reference, decisionTaskCompletedEventId=keep, **request)
+        return replace(self, run_id=reply["runId"])
+
+    def pause(self, **request):
+        return self.driver.own("PauseRun", **self.reference, **request)["changed"]
+
+    def unpause(self, **request):
+        return self.driver.own("UnpauseRun", **self.reference, **request)["changed"]
+
+    def describe_run(self, **request):
+        return self.driver.own("DescribeRun", execution=self.reference, **request)
 
     def describe(self):
         return self.driver.call("describe_workflow_execution", execution=self.reference)

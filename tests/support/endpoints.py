@@ -12,6 +12,7 @@ from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.config import Config
 from botocore.credentials import Credentials
+from botocore.exceptions import ClientError
 
 CURRENT_DIALECT = {"X-Amz-Target": "SimpleWorkflowService.{}", "Content-Type": "application/x-amz-json-1.0"}
 BOTO2_DIALECT = {
@@ -56,6 +57,20 @@ def raw_call(endpoint, operation, payload, dialect=CURRENT_DIALECT):
     request = AWSRequest("POST", f"{endpoint}/", headers, payload)
     SigV4Auth(Credentials("test", "test"), "swf", "us-east-1").add_auth(request)
     return post(endpoint, "/", payload, dict(request.headers))
+
+
+def own_call(client, operation, **members):
+    """Calls one of swflet's own operations with a boto3 client's endpoint and keys, and fails as that client would."""
+    endpoint, payload = client.meta.endpoint_url, json.dumps(members).encode()
+    headers = CURRENT_DIALECT | {"X-Amz-Target": f"Swflet.{operation}"}
+    request = AWSRequest("POST", f"{endpoint}/", headers, payload)
+    SigV4Auth(client._get_credentials().get_frozen_credentials(), "swf", client.meta.region_name).add_auth(request)
+    reply = post(endpoint, "/", payload, dict(request.headers))
+    answer = json.loads(reply.body or "{}")
+    if reply.status == 200:
+        return answer
+    error = {"Code": answer["__type"].partition("#")[2], "Message": answer["message"]}
+    raise ClientError(answer | {"Error": error, "ResponseMetadata": {"HTTPStatusCode": reply.status}}, operation)
 
 
 def advance_clock(endpoint, seconds):

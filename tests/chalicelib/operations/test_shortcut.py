@@ -115,7 +115,7 @@ def test_one_job_runs_a_short_bound_workflow_without_entries(stage):
     written = [
         item["pk"]["S"].partition("#")[0] for each in stage.background.tap.requests for item in written_items(*each)
     ]
-    assert written == ["log"] * 14
+    assert written == ["lists", "pollers"] + ["log"] * 14  # the list and its function are noted once a minute at most
 
 
 def test_a_runner_stops_following_after_two_seconds(stage):

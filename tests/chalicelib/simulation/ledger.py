@@ -63,7 +63,7 @@ class History:
 
 class Ledger:
     def __init__(self, cloud):
-        self._cloud, self._items = cloud, LogItems(Table(cloud.table, TABLE), None, None)
+        self._cloud, self._items = cloud, LogItems(Table(cloud.table, TABLE), None)
         self.runs, self.by_log = {}, defaultdict(list)
         self.marks, self.event_types = Counter(), Counter()
         self.deliveries, self.refusals = {}, set()  # by the sender's run id and initiated id

@@ -5,6 +5,7 @@ import base64
 import pytest
 
 from chalicelib.store.keys import LOG_PREFIX
+from chalicelib.store.models import TIME_TO_LIVE
 from tests.support.rig import DOMAIN, KIND, LIST, Refusal, decision, dynamodb_error, written_items
 
 HOUR, DAY = 3_600, 86_400
@@ -78,12 +79,15 @@ def test_dynamodb_throttling_becomes_swf_throttling_and_changes_nothing(rig, cod
 
 def test_a_throttled_poll_or_registration_can_simply_be_repeated(rig):
     api = rig.function()
-    api.start()
-    rig.settle()
 
     def throttle():
         raise dynamodb_error("ThrottlingException")
 
+    api.before_next("PutItem", throttle)  # noting the poller: the poll must go on
+    assert api.poll("Decision")["startedEventId"] == 0
+    api.poll("Decision")
+    api.start()
+    rig.settle()
     api.before_next("PutItem", throttle)
     assert refusal(api.poll, "Decision").code == "ThrottlingException"
     api.before_next("DeleteItem", throttle)  # after the claim: the task must still arrive
@@ -234,7 +238,8 @@ def test_retention_deletes_every_item(rig):
                 "GetItem", {"TableName": rig.table_name, "Key": {"pk": {"S": pk}, "sk": {"S": sk}}}
             )
 
-        return [key for key in written if "Item" in read(*key)]
+        found = {key: read(*key).get("Item") for key in written}
+        return [key for key, item in found.items() if item and TIME_TO_LIVE not in item]  # DynamoDB deletes the others
 
     rig.wait(DAY)
     assert any(pk.startswith(LOG_PREFIX) for pk, _ in remaining())
@@ -248,10 +253,10 @@ def test_data_of_a_newer_format_is_refused_by_name(rig):
     api = rig.function()
     api("DeprecateDomain", name="domain")
     (item,) = written_items(*api.tap.requests[-1])
-    rig.dynamodb.dispatch("PutItem", {"TableName": rig.table_name, "Item": item | {"format": {"N": "2"}}})
+    rig.dynamodb.dispatch("PutItem", {"TableName": rig.table_name, "Item": item | {"format": {"N": "99"}}})
     assert (
         refusal(api, "DescribeDomain", name="domain").message
-        == "The data has format 2; this swflet reads up to 1. Upgrade it."
+        == "The data has format 99; this swflet reads up to 2. Upgrade it."
     )
 
 

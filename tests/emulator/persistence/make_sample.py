@@ -12,9 +12,23 @@ from emulator.persistence.database import FORMAT
 from emulator.persistence.folder import DATABASE_NAME
 from tests.emulator.harness import Application, client, decision
 from tests.emulator.persistence.servers import HERE, serving, swflet_after
+from tests.support.decisions import fail, schedule
+from tests.support.driver import Driver
+from tests.support.endpoints import own_call
 
 ALLOW_SWF = {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "swf:*", "Resource": "*"}]}
 JOBS_STAY_QUEUED = "from emulator.runtime.cloud import Cloud; Cloud._start_job = lambda *_: None"
+
+
+def paused_rewind(endpoint):
+    """A rewound run that is paused, and the request that made it."""
+    swf = Driver.in_new_domain(client("swf", endpoint))
+    run = swf.start().decide(schedule())
+    swf.fail(swf.take_activity())
+    request = {"domain": swf.domain, "execution": run.decide(fail()).reference, "requestId": "sample"}
+    run_id = own_call(swf.client, "RewindRun", **request)["runId"]
+    swf.own("PauseRun", workflowId=run.workflow_id)
+    return {"request": request, "run_id": run_id}
 
 
 def fill(endpoint):
@@ -38,6 +52,7 @@ def fill(endpoint):
         "execution": execution,
         "execution_with_job": with_job,
         "task_token": application.poll()["taskToken"],
+        "rewind": paused_rewind(endpoint),
         "user_id": user["UserId"],
     }
 

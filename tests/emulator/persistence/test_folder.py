@@ -58,17 +58,17 @@ def test_data_and_in_memory_exclude_each_other(folder):
 
 
 def test_a_newer_format_asks_for_an_upgrade(file):
-    execute(file, "UPDATE swflet SET format = 2")
+    execute(file, "UPDATE swflet SET format = 99")
 
-    assert "has format 2, and this swflet reads up to 1. Upgrade" in objection(file.parent)
+    assert "has format 99, and this swflet reads up to 2. Upgrade" in objection(file.parent)
 
 
 def test_a_newer_format_that_crashed_keeps_its_write_ahead_log(file, tmp_path):
     with closing(sqlite3.connect(file, isolation_level=None)) as connection:
-        connection.execute("UPDATE swflet SET format = 2")
+        connection.execute("UPDATE swflet SET format = 99")
         crashed = copytree(file.parent, tmp_path / "crashed")
 
-    assert "has format 2" in objection(crashed)
+    assert "has format 99" in objection(crashed)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,8 @@ from emulator.persistence.database import FORMAT
 from emulator.persistence.folder import DATABASE_NAME
 from tests.emulator.harness import client, eventually
 from tests.emulator.persistence.servers import HERE, serving, swflet_at
+from tests.support.driver import Driver
+from tests.support.endpoints import own_call
 
 DAY = 86_400
 
@@ -17,6 +19,13 @@ DAY = 86_400
 def event_types(swf, execution):
     events = swf.get_workflow_execution_history(domain="orders", execution=execution)["events"]
     return [event["eventType"] for event in events]
+
+
+def check_paused_rewind(swf, request, run_id):
+    driver = Driver(swf, request["domain"])
+    assert own_call(swf, "RewindRun", **request)["runId"] == run_id
+    assert driver.own("UnpauseRun", workflowId="order")["changed"]
+    assert driver.take_activity()["workflowExecution"]["runId"] == run_id
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
@@ -41,6 +50,13 @@ def test_a_stored_sample_carries_on(tmp_path, version):
         assert [user["UserId"] for user in iam.get_group(GroupName="team")["Users"]] == [facts["user_id"]]
         assert iam.list_attached_group_policies(GroupName="team")["AttachedPolicies"][0]["PolicyName"] == "swf"
         assert eventually(lambda: "LambdaFunctionFailed" in event_types(swf, facts["execution_with_job"]))
+        if version > 1:
+            check_paused_rewind(swf, **facts["rewind"])
+        origin = {"domain": "orders", "execution": facts["execution"]}
+        assert own_call(swf, "RewindRun", **origin, dryRun=True)["cut"] == 5
+
+    with closing(sqlite3.connect(tmp_path / DATABASE_NAME)) as connection:
+        assert connection.execute("SELECT format FROM swflet").fetchall() == [(FORMAT,)]
 
     with serving(tmp_path, command=swflet_at(facts["made_at"] + 301 * DAY)) as server:
         assert event_types(client("swf", server.endpoint), facts["execution"]) == [

@@ -151,7 +151,7 @@ def test_the_stack_lets_go_of_its_own_table_for_a_restored_one(account):
 @pytest.mark.parametrize(
     ("item", "complaint"),
     [
-        (ITEM | {"format": {"N": "2"}}, "has format 2"),
+        (ITEM | {"format": {"N": "99"}}, "has format 99"),
         (ITEM | {"format": {"S": "png"}}, "items that swflet did not write"),
     ],
 )

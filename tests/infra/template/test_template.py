@@ -164,6 +164,7 @@ def test_the_table_is_the_stores_and_outlives_the_stack(template):
         "TableName": {"Fn::Sub": "swflet-${Stage}"},
         "StreamSpecification": {"StreamViewType": "KEYS_ONLY"},
         "PointInTimeRecoverySpecification": {"PointInTimeRecoveryEnabled": True},
+        "TimeToLiveSpecification": {"AttributeName": "delete_at", "Enabled": True},
         "DeletionProtectionEnabled": True,
     }
     assert (table["DeletionPolicy"], table["UpdateReplacePolicy"]) == ("Retain", "Retain")

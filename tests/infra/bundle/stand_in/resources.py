@@ -28,7 +28,7 @@ def _create_queue(template, sqs, name):
 
 def _create_table(template, dynamodb):
     definition = template.properties("Table")
-    del definition["PointInTimeRecoverySpecification"]
+    del definition["PointInTimeRecoverySpecification"], definition["TimeToLiveSpecification"]
     definition["StreamSpecification"]["StreamEnabled"] = True
     table = dynamodb.create_table(**definition)["TableDescription"]
     template.created("Table", table["TableName"], StreamArn=table["LatestStreamArn"])

@@ -1,0 +1,1 @@
+"""Rewinding a run together with its children. These operations are swflet's own."""
