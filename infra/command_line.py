@@ -13,7 +13,6 @@ import click
 
 import swflet
 from infra.errors import DeploymentError
-from infra.terminal import Terminal
 from swflet.cli.commands.bind import domain_option, load_modules, show_bindings, task_list_option
 
 if TYPE_CHECKING:
@@ -74,8 +73,7 @@ def package(*, out: Path) -> None:
     from infra.packaging.package import build_package
 
     _require_extra(*_BUILD_TOOLS)
-    with Terminal().working("Building the package"):
-        built = build_package(out)
+    built = build_package(out)
     click.echo(f"{built.template}\n{built.bundle}")
 
 
@@ -133,16 +131,14 @@ def deploy(
         if value is not None
     }
     choices = Choices(parameters=values, allow=allow, disallow=disallow, table=table, fit_quota=fit_quota)
-    terminal = Terminal(yes=yes)
     with _open_stage(stage, region, profile) as target, TemporaryDirectory(prefix="swflet-") as scratch:
         if folder:
             built = Package(folder)
             if not (built.template.is_file() and built.bundle.is_file()):
                 raise click.UsageError(f"{folder} holds no package. `swflet package --out {folder}` builds one.")
         else:
-            with terminal.working("Building the package"):
-                built = build_package(Path(scratch))
-        Deployment(target, built, terminal).run(choices)
+            built = build_package(Path(scratch))
+        Deployment(target, built, yes=yes).run(choices)
 
 
 @main.command()
@@ -152,7 +148,7 @@ def doctor(*, stage: str, region: str | None, profile: str | None) -> None:
     from infra.commands.doctor import Doctor
 
     with _open_stage(stage, region, profile) as target:
-        if not Doctor(target, Terminal()).report():
+        if not Doctor(target).report():
             raise SystemExit(1)
 
 
@@ -164,7 +160,7 @@ def repair(*, stage: str, region: str | None, profile: str | None) -> None:
     from infra.commands.repair import Repair
 
     with _open_stage(stage, region, profile) as target:
-        Repair(target, Stacks(target, Terminal()).deployed(), Terminal()).run()
+        Repair(target, Stacks(target).deployed()).run()
 
 
 @main.command()
@@ -176,19 +172,12 @@ def destroy(
     *, stage: str, region: str | None, profile: str | None, delete_data: bool, confirm_stage: str | None, yes: bool
 ) -> None:
     """Delete a stage, but keep its data."""
-    from infra.commands.destroy import Removal
+    from infra.commands.destroy import remove_stage
 
     if confirm_stage and not delete_data:
         raise click.UsageError("--confirm-stage goes with --delete-data.")
-    terminal = Terminal(yes=yes)
     with _open_stage(stage, region, profile) as target:
-        removal = Removal(target, terminal, delete_data=delete_data)
-        removal.show()
-        if not delete_data:
-            terminal.confirm("Go ahead?", declined="Nothing was deleted.")
-        elif (confirm_stage or click.prompt("Type the stage's name to go ahead")) != stage:
-            raise DeploymentError(f"That is not {stage!r}. Nothing was deleted.")
-        removal.apply()
+        remove_stage(target, delete_data=delete_data, confirm_stage=confirm_stage, yes=yes)
 
 
 @main.command()
@@ -198,7 +187,7 @@ def rotate_secret(*, stage: str, region: str | None, profile: str | None) -> Non
     from infra.commands.rotate_secret import replace_secret
 
     with _open_stage(stage, region, profile) as target:
-        replace_secret(target, Terminal())
+        replace_secret(target)
 
 
 def _parse_variables(_: click.Context, __: click.Parameter, pairs: Sequence[str]) -> dict[str, str]:
@@ -253,4 +242,4 @@ def deploy_worker(
         requirements = Path("requirements.txt")
     with _open_stage(stage, region, profile) as target:
         worker = WorkerFunction(name=name or default_name(served.names[0]), modules=served, **settings)
-        show_bindings(WorkerDeployment(target, worker, Terminal(yes=yes)).run(requirements, include, listing=listing))
+        show_bindings(WorkerDeployment(target, worker, yes=yes).run(requirements, include, listing=listing))

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
 
+import click
 from botocore.exceptions import ClientError
 
 from infra.account.stage import Stage, error_code
 from infra.errors import DeploymentError
-from infra.terminal import Terminal
 from swflet.swf.shapes import Json
 
 _PAUSE_SECONDS = 2
@@ -65,9 +65,9 @@ class ChangeSet:
 class Stacks:
     """Reads and changes the stage's own stack, or else the one called `name`."""
 
-    def __init__(self, stage: Stage, terminal: Terminal, name: str | None = None) -> None:
+    def __init__(self, stage: Stage, name: str | None = None) -> None:
         self._name = name or stage.stack_name
-        self._stage, self._terminal, self._client = stage, terminal, stage.client("cloudformation")
+        self._stage, self._client = stage, stage.client("cloudformation")
 
     def find(self) -> Stack | None:
         try:
@@ -123,7 +123,7 @@ class Stacks:
         """Lists the changes, and discards the change set if the block raises, as when the user declines it."""
         try:
             for change in change_set.changes:
-                self._terminal.say(f"  {change}")
+                click.echo(f"  {change}")
             yield
         except BaseException:  # Ctrl-C at the question too
             self._discard(change_set)
@@ -191,7 +191,7 @@ class Stacks:
         while True:
             for event in self._events_since(stack_id, seen):
                 seen, status, resource = event["EventId"], event["ResourceStatus"], event["LogicalResourceId"]
-                self._terminal.say(f"  {event['Timestamp'].astimezone():%H:%M:%S} {status:<20} {resource}")
+                click.echo(f"  {event['Timestamp'].astimezone():%H:%M:%S} {status:<20} {resource}")
                 reason = event.get("ResourceStatusReason", "")
                 # One failure cancels everything else under way. Those cancellations would hide the real cause.
                 if ("FAILED" in status or "ROLLBACK" in status) and reason and not reason.endswith("cancelled"):

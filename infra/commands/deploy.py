@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import click
 from botocore.exceptions import ClientError
 
 from infra.account import prices, principals
@@ -17,7 +18,7 @@ from infra.commands.smoke import SmokeTest
 from infra.errors import DeploymentError
 from infra.packaging.package import Package
 from infra.template import throughput
-from infra.terminal import Terminal
+from infra.terminal import confirm, working
 from swflet.swf.shapes import Json
 
 
@@ -65,10 +66,10 @@ class Plan:
 class Deployment:
     """Deploys a package to a stage."""
 
-    def __init__(self, stage: Stage, package: Package, terminal: Terminal) -> None:
-        self._stage, self._bundle, self._terminal = stage, package.bundle, terminal
+    def __init__(self, stage: Stage, package: Package, *, yes: bool) -> None:
+        self._stage, self._bundle, self._yes = stage, package.bundle, yes
         self._template: Json = json.loads(package.template.read_text())
-        self._stacks, self._tables = Stacks(stage, terminal), Tables(stage)
+        self._stacks, self._tables = Stacks(stage), Tables(stage)
 
     def run(self, choices: Choices) -> None:
         """Plans the deployment, shows it, applies it, repairs if needed, and runs a test workflow."""
@@ -77,11 +78,11 @@ class Deployment:
         stack = self._apply(plan)
         self._tables.tag(stack.outputs["TableName"], instead_of=plan.former_table)
         if plan.needs_repair:
-            Repair(self._stage, stack, self._terminal).run()
+            Repair(self._stage, stack).run()
         endpoint = stack.outputs["Endpoint"]
-        self._terminal.say(f"\nEndpoint: {endpoint}\nLambda tasks' roles must trust: {stack.outputs['RunnerRoleArn']}")
+        click.echo(f"\nEndpoint: {endpoint}\nLambda tasks' roles must trust: {stack.outputs['RunnerRoleArn']}")
         self._smoke_test(plan, endpoint)
-        self._terminal.say(f"\nNext:\n\n  swflet configure --endpoint {endpoint}{self._stage.profile_option}")
+        click.echo(f"\nNext:\n\n  swflet configure --endpoint {endpoint}{self._stage.profile_option}")
 
     def _plan(self, choices: Choices) -> Plan:
         """Returns the plan. Each parameter is this run's choice, else the stack's current value, else a default."""
@@ -149,51 +150,52 @@ class Deployment:
         except ClientError as error:
             if error_code(error) != "AccessDeniedException":
                 raise
-            self._terminal.say(f"lambda:GetAccountSettings was denied, so a quota of {NEW_ACCOUNT_QUOTA} is assumed.")
+            click.echo(f"lambda:GetAccountSettings was denied, so a quota of {NEW_ACCOUNT_QUOTA} is assumed.")
             return NEW_ACCOUNT_QUOTA
 
     def _show(self, plan: Plan) -> None:
         """Prints the access list, the concurrency, any repair and the costs."""
-        say = self._terminal.say
-        say(f"{'Creating' if plan.creates else 'Upgrading'} {self._stage}.\n\nListed for access:")
+        click.echo(f"{'Creating' if plan.creates else 'Upgrading'} {self._stage}.\n\nListed for access:")
         for entry in principals.listed_in(plan.parameters):
-            say(f"  {entry}")
-        say(f"\nLambda concurrency: {ConcurrencyShares.from_parameters(plan.parameters).describe(plan.quota)}.")
+            click.echo(f"  {entry}")
+        click.echo(f"\nLambda concurrency: {ConcurrencyShares.from_parameters(plan.parameters).describe(plan.quota)}.")
         if plan.adopts_table:
-            say(f"\nThe stage takes up the table {plan.parameters['ExistingTable']}, and then repairs it.")
+            click.echo(f"\nThe stage takes up the table {plan.parameters['ExistingTable']}, and then repairs it.")
         elif plan.changes_lanes:
-            say(f"\nLanes in each task list: {plan.parameters['TaskListLanes']}. The change is followed by a repair.")
+            click.echo(
+                f"\nLanes in each task list: {plan.parameters['TaskListLanes']}. The change is followed by a repair."
+            )
         if plan.needs_repair:
-            say(f"If that is interrupted, run {self._stage.command('repair')}.")
+            click.echo(f"If that is interrupted, run {self._stage.command('repair')}.")
         alarms = sum(resource["Type"] == "AWS::CloudWatch::Alarm" for resource in self._template["Resources"].values())
-        say(f"\n{prices.statement(plan.parameters, alarms if plan.parameters['AlarmEmail'] else 0)}\n")
+        click.echo(f"\n{prices.statement(plan.parameters, alarms if plan.parameters['AlarmEmail'] else 0)}\n")
 
     def _apply(self, plan: Plan) -> Stack:
         """Uploads the bundle, has the user confirm the changes, and returns the changed stack."""
         stream_arn = self._prepare_existing_table(plan)
         if plan.stack and plan.stack.status == "ROLLBACK_COMPLETE":
-            self._terminal.confirm(
-                "The first attempt failed, and CloudFormation cannot reuse its empty stack. Delete it?"
+            confirm(
+                "The first attempt failed, and CloudFormation cannot reuse its empty stack. Delete it?", yes=self._yes
             )
             self._stacks.delete(plan.stack)
         bucket = CodeBucket(self._stage, plan.parameters.get("CodeBucket"))
-        with self._terminal.working("Uploading the bundle") as show:
+        with working("Uploading the bundle") as show:
             code = {"CodeBucket": bucket.name, "CodeKey": bucket.upload(self._bundle)}
             parameters = {**plan.parameters, **code, "ExistingStreamArn": stream_arn}
             show("Asking CloudFormation what would change")
             template = json.dumps(self._template, separators=(",", ":"))  # sent inline, it may have 51,200 bytes
             change_set = self._stacks.propose(template, parameters, create=plan.creates)
         if change_set is None:
-            self._terminal.say("The stack is up to date.")
+            click.echo("The stack is up to date.")
             return self._stacks.deployed()
-        self._terminal.say("Changes:")
+        click.echo("Changes:")
         with self._stacks.reviewing(change_set):
             self._review(plan, parameters, change_set)
         try:
             return self._stacks.apply(change_set)
         except DeploymentError:
             if plan.stack and plan.changes_lanes:  # the functions may have used the new lanes before the rollback
-                Repair(self._stage, plan.stack, self._terminal).run()
+                Repair(self._stage, plan.stack).run()
             raise
 
     def _prepare_existing_table(self, plan: Plan) -> str:
@@ -205,7 +207,7 @@ class Deployment:
         if not name:
             return ""
         if missing := self._tables.missing_settings(self._tables.check(name)):
-            self._terminal.confirm(f"Turn on {', '.join(missing)} for the table {name}?")
+            confirm(f"Turn on {', '.join(missing)} for the table {name}?", yes=self._yes)
         return self._tables.enable_settings(name)
 
     def _review(self, plan: Plan, parameters: Mapping[str, str], change_set: ChangeSet) -> None:
@@ -213,7 +215,7 @@ class Deployment:
         if plan.stack and not plan.creates:
             for name, value in parameters.items():
                 if (before := plan.stack.parameters.get(name, "")) != value:
-                    self._terminal.say(f"  {name}: {before or '(none)'} -> {value or '(none)'}")
+                    click.echo(f"  {name}: {before or '(none)'} -> {value or '(none)'}")
         for change in change_set.changes:
             # With --table, the stack's own table is meant to leave the stack. CloudFormation retains it.
             dropped = change.action == "Remove" and not plan.adopts_table
@@ -221,21 +223,21 @@ class Deployment:
                 raise DeploymentError(
                     "This would drop or replace the table that holds the stage's data. The stack was not changed."
                 )
-        self._terminal.confirm("Apply them?")
+        confirm("Apply them?", yes=self._yes)
 
     def _smoke_test(self, plan: Plan, endpoint: str) -> None:
         """Runs a test workflow, unless the deployer is not on the access list."""
         deployer = plan.deployer
         if not deployer.is_among(principals.listed_in(plan.parameters)):
             advice = deployer.advice or f"You are not listed; `--allow {deployer.arn}` would change that."
-            self._terminal.say(f"\nThe stage is UNTESTED, since no workflow could be run as you. {advice}")
+            click.echo(f"\nThe stage is UNTESTED, since no workflow could be run as you. {advice}")
             return
         try:
-            with self._terminal.working("Running a test workflow") as show:
+            with working("Running a test workflow") as show:
                 SmokeTest(self._stage, endpoint, show).run()
         except DeploymentError as error:
             raise DeploymentError(
                 f"The stack is deployed, but its test workflow failed.\n{error}\n"
                 f"{self._stage.command('deploy')} tries it again."
             ) from error
-        self._terminal.say("\nA signed workflow with an activity and a timer ran to its end.")
+        click.echo("\nA signed workflow with an activity and a timer ran to its end.")

@@ -6,6 +6,7 @@ from enum import StrEnum
 from itertools import islice
 from typing import Any
 
+import click
 from botocore.exceptions import BotoCoreError, ClientError
 from pynamodb.connection import Connection
 
@@ -21,7 +22,6 @@ from infra.account.stacks import Stacks
 from infra.account.stage import Stage, error_code
 from infra.account.tables import Tables, stream_of
 from infra.commands.smoke import DOMAIN, explain
-from infra.terminal import Terminal
 from swflet.swf.shapes import Json
 
 _LAG_MINUTES, _MAX_LAG_SECONDS = 10, 60
@@ -41,8 +41,8 @@ _Outcome = tuple[Verdict, str]
 class Doctor:
     """Checks the parts of a deployed stage. Each check returns a verdict and a sentence for the user."""
 
-    def __init__(self, stage: Stage, terminal: Terminal) -> None:
-        self._stage, self._terminal, self._stack = stage, terminal, Stacks(stage, terminal).deployed()
+    def __init__(self, stage: Stage) -> None:
+        self._stage, self._stack = stage, Stacks(stage).deployed()
 
     def report(self) -> bool:
         """Runs every check and prints a line for each. Returns whether all of them passed."""
@@ -61,7 +61,7 @@ class Doctor:
                 verdict, text = check()
             except (BotoCoreError, ClientError, Fault) as error:
                 verdict, text = Verdict.UNKNOWN, f"Could not be checked. {error}"
-            self._terminal.say(f"{verdict:<8}{subject}: {' '.join(text.split())}")
+            click.echo(f"{verdict:<8}{subject}: {' '.join(text.split())}")
             healthy &= verdict is Verdict.OK
         return healthy
 

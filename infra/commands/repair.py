@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from email.utils import parsedate_to_datetime
 from itertools import groupby, islice
 
+import click
 import msgspec
 
 from chalicelib.platform import Rederive
@@ -12,7 +13,7 @@ from chalicelib.store.task_lists import LIST_PREFIX, is_in_its_lane
 from infra.account.stacks import Stack
 from infra.account.stage import Stage
 from infra.errors import DeploymentError
-from infra.terminal import Terminal
+from infra.terminal import working
 from swflet.swf.shapes import Json
 
 _BATCH_SIZE = 10  # the most that SQS takes
@@ -24,14 +25,14 @@ _MAX_NEWER_MESSAGES = 1_000
 class Repair:
     """Rebuilds a stage's task lists, listings and timers."""
 
-    def __init__(self, stage: Stage, stack: Stack, terminal: Terminal) -> None:
-        self._stage, self._outputs, self._terminal, self._sqs = stage, stack.outputs, terminal, stage.client("sqs")
+    def __init__(self, stage: Stage, stack: Stack) -> None:
+        self._stage, self._outputs, self._sqs = stage, stack.outputs, stage.client("sqs")
         self._lanes = int(stack.parameters["TaskListLanes"])
 
     def run(self) -> None:
         """Queues every run for the timers function, then deletes misplaced task entries and old failed messages."""
         began_ms, queued = self._sqs_time_ms(), 0
-        with self._terminal.working("Scanning the logs") as show:
+        with working("Scanning the logs") as show:
             misplaced: list[Json] = []
             # A run's items are neighbours in a scan, so grouping drops its repeats. One that remains does no harm.
             runs = (run for run, _ in groupby(self._scan(misplaced)))
@@ -43,7 +44,7 @@ class Repair:
                 self._stage.client("dynamodb").delete_item(TableName=self._outputs["TableName"], Key=key)
             show("Clearing failed messages")
             cleared = self._clear_failed(began_ms)
-        self._terminal.say(
+        click.echo(
             f"Runs queued to be rebuilt: {queued:,}. Failed messages that this covers, now deleted: {cleared:,}.\n"
             f"The stage works through them by itself; {self._stage.command('doctor')} shows any that fail."
         )

@@ -2,16 +2,17 @@
 
 import secrets
 
+import click
+
 from infra.account.stacks import Stacks
 from infra.account.stage import Stage
-from infra.terminal import Terminal
 
 
-def replace_secret(stage: Stage, terminal: Terminal) -> None:
+def replace_secret(stage: Stage) -> None:
     """Stores a new secret. The service still accepts the previous one, so keys in use stay valid."""
-    arn = Stacks(stage, terminal).deployed().outputs["SigningSecretArn"]
+    arn = Stacks(stage).deployed().outputs["SigningSecretArn"]
     stage.client("secretsmanager").put_secret_value(SecretId=arn, SecretString=secrets.token_urlsafe(48))
-    terminal.say(
+    click.echo(
         "The signing secret is new. Keys in use stay valid until they expire, and task tokens are not affected.\n"
         "If the old secret leaked, run this once more: that revokes all earlier keys within 5 minutes."
     )

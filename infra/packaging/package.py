@@ -12,6 +12,7 @@ from infra.errors import DeploymentError
 from infra.packaging import bundle
 from infra.packaging.tools import run_python
 from infra.template.stack import additions
+from infra.terminal import working
 from swflet.swf.shapes import Json
 
 PROJECT = Path(__file__).resolve().parents[2]
@@ -28,12 +29,10 @@ class Package:
 
 def build_package(out: Path, *, architecture: str = "arm64") -> Package:
     """Builds a package in the folder `out`."""
-    if architecture not in bundle.MACHINES:
-        raise DeploymentError(f"Lambda has no architecture {architecture!r}. Choose {' or '.join(bundle.MACHINES)}.")
     built = Package(out)
     try:
         out.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix="swflet-") as scratch:
+        with working("Building the package"), TemporaryDirectory(prefix="swflet-") as scratch:
             _build(Path(scratch), architecture, built)
     except OSError as error:
         raise DeploymentError(f"Could not write the package: {error}") from error

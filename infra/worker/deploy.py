@@ -10,7 +10,7 @@ from infra.account.bucket import CodeBucket
 from infra.account.stacks import ChangeSet, Stack, Stacks
 from infra.account.stage import Stage
 from infra.errors import DeploymentError
-from infra.terminal import Terminal
+from infra.terminal import confirm, working
 from infra.worker.package import package_worker
 from infra.worker.template import WorkerFunction, template
 from swflet.bindings import Bindings
@@ -19,12 +19,12 @@ from swflet.bindings import Bindings
 class WorkerDeployment:
     """Deploys one worker beside a stage that is already deployed."""
 
-    def __init__(self, stage: Stage, worker: WorkerFunction, terminal: Terminal) -> None:
-        self._stage, self._worker, self._terminal = stage, worker, terminal
+    def __init__(self, stage: Stage, worker: WorkerFunction, *, yes: bool) -> None:
+        self._stage, self._worker, self._yes = stage, worker, yes
         self._function = worker.full_name(stage)
-        self._stage_stacks = Stacks(stage, terminal)
+        self._stage_stacks = Stacks(stage)
         # No stage's stack can have this name, since theirs begin with "swflet-".
-        self._stacks = Stacks(stage, terminal, f"worker-{stage.stack_name}-{worker.name}")
+        self._stacks = Stacks(stage, f"worker-{stage.stack_name}-{worker.name}")
         self._service = self._stage_stacks.deployed()
 
     def run(self, requirements: Path | None, include: Sequence[Path], *, listing: bool) -> Bindings:
@@ -34,7 +34,7 @@ class WorkerDeployment:
         sources = list(dict.fromkeys(path.resolve() for path in (*map(Path, modules.sources), *include)))
         with TemporaryDirectory(prefix="swflet-") as folder:
             bundle = Path(folder, "worker.zip")
-            with self._terminal.working("Building the bundle"):
+            with working("Building the bundle"):
                 package_worker(bundle, modules.names, sources, requirements, self._worker.architecture)
             role = self._deploy(bundle)
         if listing:
@@ -48,7 +48,7 @@ class WorkerDeployment:
         creates = self._prepare_stack(self._stacks.find())
         body = template(self._worker, self._stage, self._service)
         bucket = CodeBucket(self._stage, self._service.parameters["CodeBucket"])
-        with self._terminal.working("Uploading the worker"):
+        with working("Uploading the worker"):
             parameters = {
                 "CodeBucket": bucket.name,
                 "CodeKey": bucket.upload(bundle),
@@ -84,5 +84,5 @@ class WorkerDeployment:
     def _confirm_and_apply(self, stacks: Stacks, change_set: ChangeSet | None, question: str) -> None:
         if change_set:
             with stacks.reviewing(change_set):
-                self._terminal.confirm(question)
+                confirm(question, yes=self._yes)
             stacks.apply(change_set)

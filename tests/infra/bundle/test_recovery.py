@@ -5,7 +5,6 @@ from chalicelib.store.task_lists import task_list_key
 from infra.account.stacks import Stack
 from infra.account.stage import Stage
 from infra.commands.repair import Repair
-from infra.terminal import Terminal
 from tests.infra.bundle.stand_in.stack import STAGE
 from tests.support.decisions import invoke, schedule, start_child, start_timer
 from tests.support.driver import MINUTE, Driver
@@ -46,7 +45,7 @@ def test_repair_restores_task_lists_listings_and_timers(stack, swf, monkeypatch)
     deployed = Stack(
         id="stack", status="CREATE_COMPLETE", parameters={"TaskListLanes": "1"}, outputs=stack.template.outputs()
     )
-    Repair(Stage(STAGE, session_with("test", "test")), deployed, Terminal()).run()
+    Repair(Stage(STAGE, session_with("test", "test")), deployed).run()
     stack.settle()
 
     busy.wait_for("TimerFired")

@@ -137,11 +137,6 @@ def test_a_failed_build_leaves_no_package(tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_an_unknown_architecture_is_refused(tmp_path):
-    with pytest.raises(DeploymentError, match="Choose arm64 or x86_64"):
-        build_package(tmp_path, architecture="amd64")
-
-
 def test_a_file_in_place_of_the_folder_is_refused(tmp_path):
     (tmp_path / "out").touch()
 
