@@ -90,8 +90,9 @@ def _listen(settings: Settings) -> socket.socket:
     try:
         return socket.create_server((settings.host, settings.port), family=family, backlog=2_048)
     except OSError as error:
+        cause = str(error.strerror).partition(" (while")[0]  # Python's addition repeats the address
         raise CannotServe(
-            f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. Choose another --host or --port."
+            f"Cannot listen on {settings.host}:{settings.port}: {cause}. Choose another --host or --port."
         ) from None
 
 
