@@ -48,7 +48,6 @@ class Chaos:
     """Wraps the API function and its platform to inject faults. The service must be built on `self.platform`."""
 
     def __init__(self, seed: int, platform: Platform) -> None:
-        """The service must be built on `self.platform`."""
         self._seed, self._clock, self._log = seed, platform.clock, Store(platform).log
         self._rolls: dict[tuple[str, str], int] = defaultdict(int)
         self._throttled_requests: FIFOCache[str, bool] = FIFOCache(10_000)

@@ -97,19 +97,16 @@ class Database:
         puts = [
             (kind, key, _checksum(key, value), value) for (kind, key), value in changes.items() if value is not None
         ]
-        with self._lock:
-            try:
+        try:
+            with self._lock, self._connection:  # which commits, or else rolls back
                 self._connection.execute("BEGIN")
                 self._connection.executemany("DELETE FROM records WHERE kind = ? AND key = ?", deletes)
                 self._connection.executemany(_PUT, puts)
-                self._connection.execute("COMMIT")
-            except (sqlite3.Error, OverflowError) as error:
-                with suppress(sqlite3.Error):  # after some errors SQLite has rolled back by itself
-                    self._connection.execute("ROLLBACK")
-                raise CannotStore(
-                    f"swflet cannot write to its data folder {self._folder}: {error}. "
-                    "If its disk is full, make room; then try again."
-                ) from error
+        except (sqlite3.Error, OverflowError) as error:
+            raise CannotStore(
+                f"swflet cannot write to its data folder {self._folder}: {error}. "
+                "If its disk is full, make room; then try again."
+            ) from error
 
     def has_room_for(self, size: int) -> bool:
         """Returns whether this many bytes can be written, by trying it."""

@@ -20,25 +20,9 @@ class _WatchedDict(dict[str, Any]):
         super().__init__(entries)
         self.note = note
 
-    def __getitem__(self, key: str) -> Any:
-        self.note(key)
-        return super().__getitem__(key)
 
-    def __setitem__(self, key: str, value: Any) -> None:
-        self.note(key)
-        super().__setitem__(key, value)
-
-    def __delitem__(self, key: str) -> None:
-        self.note(key)
-        super().__delitem__(key)
-
-    def get(self, key: str, default: Any = None) -> Any:
-        self.note(key)
-        return super().get(key, default)
-
-    def pop(self, key: str, *default: Any) -> Any:
-        self.note(key)
-        return super().pop(key, *default)
+for _method in ("__getitem__", "__setitem__", "__delitem__", "get", "pop"):
+    watch(_WatchedDict, _method, lambda _, entries, key, *__: entries.note(key))
 
 
 class StoredIam:
