@@ -1,18 +1,19 @@
-"""Reaches a deployment from Python. botocore is imported on first use, so that `import swflet` is quick."""
+"""Reaches a deployment from Python."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from boto3 import Session
+from botocore.config import Config
+from botocore.credentials import RefreshableCredentials
 
 from swflet.access.endpoint import Endpoint
-
-if TYPE_CHECKING:
-    from boto3 import Session
-    from botocore.config import Config
-    from botocore.credentials import RefreshableCredentials
+from swflet.access.exchange import ask_region, obtain_keys
+from swflet.access.identity import session_signing_with, source_credentials, source_session
 
 READ_TIMEOUT_SECONDS = 70  # an idle poll may take 60
 
 
-def connect(endpoint: str, session: "Session | None" = None, config: "Config | None" = None) -> Any:
+def connect(endpoint: str, session: Session | None = None, config: Config | None = None) -> Any:
     """Returns a boto3 SWF client for a deployment, with keys that renew themselves.
 
     Args:
@@ -23,22 +24,17 @@ def connect(endpoint: str, session: "Session | None" = None, config: "Config | N
     Raises:
         AccessError: The deployment does not admit that identity.
     """
-    import boto3
-    from botocore.config import Config
-
-    from swflet.access.identity import session_signing_with, source_session
-
     address = Endpoint.parse(endpoint)
     source = session or source_session(address)
     region = deployment_region(endpoint)
     signing = session_signing_with(refreshing_credentials(endpoint, source, region))
     settings = Config(read_timeout=READ_TIMEOUT_SECONDS).merge(config or Config())
-    return boto3.Session(botocore_session=signing).client("swf", region, endpoint_url=address.url, config=settings)
+    return Session(botocore_session=signing).client("swf", region, endpoint_url=address.url, config=settings)
 
 
 def refreshing_credentials(
-    endpoint: str, session: "Session | None" = None, region: str | None = None
-) -> "RefreshableCredentials":
+    endpoint: str, session: Session | None = None, region: str | None = None
+) -> RefreshableCredentials:
     """Returns self-renewing keys for a deployment. Call the thread-safe `get_frozen_credentials()` for each request.
 
     Args:
@@ -46,11 +42,6 @@ def refreshing_credentials(
         session: Has the AWS identity to prove. By default it is the one that boto3 finds.
         region: The deployment's region, which saves asking for it. Requests are signed for "swf" in that region.
     """
-    from botocore.credentials import RefreshableCredentials
-
-    from swflet.access.exchange import obtain_keys
-    from swflet.access.identity import source_credentials, source_session
-
     address = Endpoint.parse(endpoint)
     source = session or source_session(address)
     signing_region = region or deployment_region(endpoint)
@@ -69,6 +60,4 @@ def refreshing_credentials(
 
 def deployment_region(endpoint: str) -> str:
     """Asks the deployment at the URL `endpoint` which region it is in. That needs no credentials."""
-    from swflet.access.exchange import ask_region
-
     return ask_region(Endpoint.parse(endpoint))

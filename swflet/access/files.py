@@ -26,7 +26,7 @@ def write_atomically(path: Path, content: bytes, *, like: Path | None = None) ->
             file.flush()
             os.fsync(descriptor)
         if like:
-            with suppress(PermissionError, AttributeError):  # not everyone may, and Windows cannot
+            with suppress(PermissionError):  # not everyone may
                 os.chown(draft, like.stat().st_uid, like.stat().st_gid)
             shutil.copymode(like, draft)
         Path(draft).replace(path)

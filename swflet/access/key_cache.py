@@ -57,12 +57,11 @@ def _private_folder() -> Path:
     except RuntimeError as error:
         raise FileNotFoundError("no home folder") from error
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if os.name == "posix":
-        status = folder.lstat()
-        if status.st_uid != os.getuid():
-            raise PermissionError(f"{folder} belongs to another user")
-        if status.st_mode & 0o077:
-            folder.chmod(0o700)
+    status = folder.lstat()
+    if status.st_uid != os.getuid():
+        raise PermissionError(f"{folder} belongs to another user")
+    if status.st_mode & 0o077:
+        folder.chmod(0o700)
     return folder
 
 

@@ -4,7 +4,6 @@ import configparser
 import os
 import re
 import shlex
-import subprocess
 import sys
 from pathlib import Path
 
@@ -92,8 +91,6 @@ def _command(endpoint: Endpoint, source: str | None) -> str:
     # -P keeps a swflet.py in the caller's folder from running in our place.
     words = [sys.executable, "-P", "-m", "swflet", "credentials", "--endpoint", endpoint.url]
     words += ["--profile", source] if source else []
-    if os.name == "nt":
-        return subprocess.list2cmdline(words)
     # To the JavaScript SDK, # or ; after a space starts a comment, even between quotes.
     return re.sub(r"(?<=\s)(?=[#;])", "''", shlex.join(words))
 

@@ -4,6 +4,7 @@ import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from unittest.mock import patch
 
 from swflet.emulator_process import running_emulator
 
@@ -19,11 +20,15 @@ def sandbox(*options: str) -> Iterator[str]:
 @contextmanager
 def dummy_aws_settings() -> Iterator[None]:
     """Hides the user's profiles, endpoints and proxies from our clients, and from the emulator, which inherits them."""
-    saved = dict(os.environ)
-    for name in saved:
-        if name.startswith(("AWS_", "SWFLET_")) or name.lower().endswith("_proxy"):
-            del os.environ[name]
-    os.environ.update(
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not (name.startswith(("AWS_", "SWFLET_")) or name.lower().endswith("_proxy"))
+    }
+    with patch.dict(
+        os.environ,
+        kept,
+        clear=True,
         AWS_ACCESS_KEY_ID="demo",
         AWS_SECRET_ACCESS_KEY="demo",
         AWS_DEFAULT_REGION="us-east-1",
@@ -31,12 +36,8 @@ def dummy_aws_settings() -> Iterator[None]:
         AWS_CONFIG_FILE=os.devnull,
         AWS_SHARED_CREDENTIALS_FILE=os.devnull,
         no_proxy="*",  # macOS has proxy settings outside the environment too
-    )
-    try:
+    ):
         yield
-    finally:
-        os.environ.clear()
-        os.environ.update(saved)
 
 
 @contextmanager
