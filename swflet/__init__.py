@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 _EXPORTS = {
     "access.connections": ("connect", "deployment_region", "refreshing_credentials"),
     "access.errors": ("AccessError",),
-    "flow.worker.activity_runner": ("ActivityContext", "current_activity"),
+    "flow.attempts.context": ("ActivityContext", "current_activity"),
     "flow.builtin.fan_out": ("fan_out",),
     "flow.authoring.calls": ("Child",),
     "flow.client.client": ("Client",),
-    "flow.client.starting": ("AlreadyStarted",),
+    "flow.client.starting": ("AlreadyStarted", "WorkflowNotFound"),
     "flow.client.schedule": ("Schedule", "schedule"),
     "flow.builtin.cron": ("ScheduleStatus",),
     "flow.authoring.definitions": ("Activity", "Workflow", "activity", "workflow"),
-    "flow.failures": ("ActivityFailed", "BadPayload", "Failure", "WorkflowBug", "WorkflowFailed"),
+    "flow.failures": ("ActivityFailed", "BadPayload", "Failure", "QueryFailed", "WorkflowBug", "WorkflowFailed"),
     "flow.client.handle": ("Handle",),
     "flow.authoring.primitives": (
         "info",
@@ -25,6 +25,7 @@ _EXPORTS = {
         "random",
         "run_lambda",
         "sleep",
+        "unchecked",
         "uuid4",
         "wait_until",
     ),
@@ -41,6 +42,8 @@ if TYPE_CHECKING:
     from swflet.access.connections import deployment_region as deployment_region
     from swflet.access.connections import refreshing_credentials as refreshing_credentials
     from swflet.access.errors import AccessError as AccessError
+    from swflet.flow.attempts.context import ActivityContext as ActivityContext
+    from swflet.flow.attempts.context import current_activity as current_activity
     from swflet.flow.authoring.calls import Child as Child
     from swflet.flow.authoring.definitions import Activity as Activity
     from swflet.flow.authoring.definitions import Workflow as Workflow
@@ -55,6 +58,7 @@ if TYPE_CHECKING:
     from swflet.flow.authoring.primitives import random as random
     from swflet.flow.authoring.primitives import run_lambda as run_lambda
     from swflet.flow.authoring.primitives import sleep as sleep
+    from swflet.flow.authoring.primitives import unchecked as unchecked
     from swflet.flow.authoring.primitives import uuid4 as uuid4
     from swflet.flow.authoring.primitives import wait_until as wait_until
     from swflet.flow.builtin.cron import ScheduleStatus as ScheduleStatus
@@ -64,15 +68,15 @@ if TYPE_CHECKING:
     from swflet.flow.client.schedule import Schedule as Schedule
     from swflet.flow.client.schedule import schedule as schedule
     from swflet.flow.client.starting import AlreadyStarted as AlreadyStarted
+    from swflet.flow.client.starting import WorkflowNotFound as WorkflowNotFound
     from swflet.flow.failures import ActivityFailed as ActivityFailed
     from swflet.flow.failures import BadPayload as BadPayload
     from swflet.flow.failures import Failure as Failure
+    from swflet.flow.failures import QueryFailed as QueryFailed
     from swflet.flow.failures import WorkflowBug as WorkflowBug
     from swflet.flow.failures import WorkflowFailed as WorkflowFailed
     from swflet.flow.options import Retry as Retry
     from swflet.flow.payloads.values import Text as Text
-    from swflet.flow.worker.activity_runner import ActivityContext as ActivityContext
-    from swflet.flow.worker.activity_runner import current_activity as current_activity
     from swflet.flow.worker.serverless import lambda_handler as lambda_handler
     from swflet.flow.worker.worker import Worker as Worker
     from swflet.swf.faults import SwfError as SwfError

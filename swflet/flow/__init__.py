@@ -6,10 +6,12 @@ the event that was recorded for it.
 
 Each folder imports only from those above it:
 
-    options, failures, markers   What all the others share
+    failures, markers, options,
+    activity_ids                 What all the others share
     payloads                     Values as text
     runtime                      The event loop, the commands and a run's state
     authoring                    What users write workflows with
+    attempts                     Running an activity's function once
     builtin                      Workflows that every worker serves: fan-out and cron
     replay                       From a history to decisions
     client                       Starting and reaching workflows

@@ -2,11 +2,13 @@
 
 import asyncio
 import traceback
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import msgspec
 
-_MAX_REASON, _MAX_DETAILS = 256, 32_768
+BAD_INPUT, UNKNOWN_ACTIVITY = "BadInput", "UnknownActivity"  # the reasons of a worker that never called the function
+_MAX_REASON, _MAX_DETAILS, _MAX_CLASSES = 256, 32_768, 20
 
 
 class Failure(Exception):
@@ -21,6 +23,7 @@ class Failure(Exception):
     """
 
     noun: ClassVar[str] = ""
+    classes: Sequence[str] = ()  # the original exception's class and its bases, as `module.name`
 
     def __init__(self, message: str = "", *, reason: str = "", retryable: bool = False, trace: str = "") -> None:
         super().__init__(message)
@@ -40,7 +43,9 @@ class Failure(Exception):
             known = msgspec.json.decode(details, type=_Details)
         except (ValueError, RecursionError):
             known = _Details(details)
-        return cls(known.message, reason=reason, retryable=known.retryable, trace=known.trace)
+        failure = cls(known.message, reason=reason, retryable=known.retryable, trace=known.trace)
+        failure.classes = known.classes
+        return failure
 
 
 class ActivityFailed(Failure):
@@ -55,6 +60,10 @@ class WorkflowFailed(Failure):
     noun = "workflow"
 
 
+class NotRun(Failure):
+    """A worker did not call an activity's function: it lacks the activity, or cannot read the input."""
+
+
 class ContinueAsNew(BaseException):
     """Unwinds a workflow that continues as new. It is no Exception, so that code does not swallow it by accident."""
 
@@ -64,6 +73,14 @@ class ContinueAsNew(BaseException):
 
 class BadPayload(ValueError):
     """A value does not fit its declared type, or cannot be stored."""
+
+
+class OutdatedPayload(BadPayload):
+    """A stored value has a field under a name that its class no longer has."""
+
+
+class QueryFailed(LookupError):
+    """A workflow has no answer to a query: it does not know the name, or its function raised."""
 
 
 class WorkflowBug(Exception):
@@ -85,6 +102,12 @@ class _Details(msgspec.Struct):
     message: str
     retryable: bool = True
     trace: str = ""
+    classes: list[str] = []
+
+
+def class_name(kind: type) -> str:
+    """Returns the name under which an exception's class travels."""
+    return storable(f"{kind.__module__}.{kind.__name__}")[-200:]
 
 
 def as_failure(error: BaseException) -> BaseException | None:
@@ -98,11 +121,25 @@ def as_failure(error: BaseException) -> BaseException | None:
 
 def describe(error: BaseException) -> dict[str, str]:
     """Returns an error as SWF's `reason` and `details`, shortened to fit and still valid JSON."""
-    failure = error if isinstance(error, Failure) else Failure(str(error), reason=type(error).__name__, retryable=True)
+    failure = (
+        error if isinstance(error, Failure) else Failure(text_of(error), reason=type(error).__name__, retryable=True)
+    )
     message, trace = storable(failure.message), storable(failure.trace + "".join(traceback.format_exception(error)))
-    while len(details := msgspec.json.encode(_Details(message, failure.retryable, trace)).decode()) > _MAX_DETAILS:
+    classes = [class_name(kind) for kind in type(error).__mro__[:-1][:_MAX_CLASSES]]
+    while (
+        len(details := msgspec.json.encode(_Details(message, failure.retryable, trace, classes)).decode())
+        > _MAX_DETAILS
+    ):
         message, trace = (_halved(message), trace) if len(message) > len(trace) else (message, _halved(trace))
     return {"reason": storable(failure.reason)[:_MAX_REASON], "details": details}
+
+
+def text_of(error: BaseException) -> str:
+    """Returns an exception's text, even if its own `__str__` raises."""
+    try:
+        return str(error)
+    except Exception:
+        return "(its text cannot be shown)"
 
 
 def storable(text: str) -> str:

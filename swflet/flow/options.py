@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from math import ceil
-from typing import Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
+from swflet.flow.failures import class_name
 from swflet.swf.shapes import Json
 
 Duration = float | timedelta
@@ -23,7 +24,7 @@ RUN_SETTINGS = {
     "taskStartToCloseTimeout",
 }
 YEAR = 365 * 86_400
-_ACTIVITY_SECONDS, DECISION_SECONDS = 600, 30
+ACTIVITY_SECONDS, DECISION_SECONDS = 600, 30
 _BARRED = re.compile(r"[/|\x00-\x1f\x7f-\x9f]|\A\s|\s\Z|\Aarn\Z")
 
 
@@ -41,20 +42,40 @@ class Retry:
         first_delay: The wait after the first attempt.
         factor: Each wait is this many times the one before.
         longest_delay: No wait is longer.
-        never: Reasons that end the attempts: the names of exception classes, or SWF's timeout types.
+        never: What ends the attempts: exception classes or their names, with their subclasses, and SWF's timeout types.
     """
 
-    attempts: int | None = 3  # in all; None: without end
+    attempts: int | None = 3
     first_delay: Duration = 1
     factor: float = 2
     longest_delay: Duration = 300
-    never: Sequence[str] = ()  # reasons: exceptions' class names, or timeout types
+    if TYPE_CHECKING:
+        never: Sequence[str | type[BaseException]] = ()
+    else:  # it holds only names, so that it can be sent to a fan-out's children
+        never: Sequence[str] = ()
 
-    def delay_after(self, attempt: int, reason: str) -> float | None:
+    def __post_init__(self) -> None:
+        given: Any = [self.never] if isinstance(self.never, str | type) else self.never
+        if not all(isinstance(x, str) or (isinstance(x, type) and issubclass(x, BaseException)) for x in given):
+            raise TypeError(f"`never` takes exception classes and names, not {self.never!r}.")
+        object.__setattr__(self, "never", tuple(x if isinstance(x, str) else class_name(x) for x in given))
+
+    def delay_after(self, attempt: int, reason: str, classes: Sequence[str] = ()) -> float | None:
         """Returns the seconds to wait after this attempt has failed, or None if it was the last."""
-        if reason in self.never or (self.attempts is not None and attempt >= self.attempts):
+        names = list(map(str, self.never))
+        is_final = reason in names or any(
+            _is_same_class(name, known) for name in names for known in classes or [reason]
+        )
+        if is_final or (self.attempts is not None and attempt >= self.attempts):
             return None
         return min(seconds(self.first_delay) * self.factor ** min(attempt - 1, 64), seconds(self.longest_delay))
+
+
+def _is_same_class(first: str, second: str) -> bool:
+    """Compares two `module.name`s. A bare name fits any module, as does a script's, which a worker imports by name."""
+    (first_module, _, first_name), (second_module, _, second_name) = first.rpartition("."), second.rpartition(".")
+    modules = {first_module, second_module}
+    return first_name == second_name and (len(modules) == 1 or not modules.isdisjoint({"", "__main__"}))
 
 
 class _TypeOptions(TypedDict, total=False):
@@ -62,6 +83,7 @@ class _TypeOptions(TypedDict, total=False):
     version: str
     task_list: str
     priority: int
+    compare_input: bool
 
 
 class ActivityOptions(_TypeOptions, total=False):
@@ -70,6 +92,7 @@ class ActivityOptions(_TypeOptions, total=False):
     timeout: Duration  # of one attempt, from its start
     queue_timeout: Duration  # until a worker takes it
     heartbeat_timeout: Duration
+    auto_heartbeat: bool
     retry: Retry
     local: bool
     wait_for_cancel: bool
@@ -107,8 +130,10 @@ def whole_seconds(duration: Duration | None, limit: int = 99_999_999) -> str:
 
 def activity_settings(options: ActivityOptions, task_list: str) -> Json:
     """Returns the members for scheduling an activity. All are sent, so that registered defaults never matter."""
+    if not options.get("auto_heartbeat", True) and "heartbeat_timeout" not in options:
+        raise ValueError("auto_heartbeat=False needs a heartbeat_timeout.")
     return _routing(options, task_list) | {
-        "startToCloseTimeout": whole_seconds(options.get("timeout", _ACTIVITY_SECONDS)),
+        "startToCloseTimeout": whole_seconds(options.get("timeout", ACTIVITY_SECONDS)),
         "scheduleToStartTimeout": whole_seconds(options.get("queue_timeout")),
         "scheduleToCloseTimeout": "NONE",
         "heartbeatTimeout": whole_seconds(options.get("heartbeat_timeout")),

@@ -26,6 +26,7 @@ class Workflows:
     def __init__(self, endpoint: str, **settings: Any) -> None:
         self._inner = AsyncWorkflows(endpoint, **settings)
         self.client = self._inner.client
+        self._error: type[BaseException] | None = None
 
     def __enter__(self) -> Self:
         self._loop = asyncio.new_event_loop()
@@ -35,11 +36,12 @@ class Workflows:
             stack.callback(thread.join, 5)
             stack.callback(self._loop.call_soon_threadsafe, self._loop.stop)
             self.call(self._inner.__aenter__())
-            stack.callback(lambda: self.call(self._inner.__aexit__()))
+            stack.callback(lambda: self.call(self._inner.__aexit__(self._error)))
             self._stack = stack.pop_all()
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self._error = kind
         self._stack.close()
 
     def call(self, coroutine: Coroutine[Any, Any, T]) -> T:

@@ -14,12 +14,14 @@ from swflet.flow.options import Duration, seconds
 from swflet.flow.replay.catalogue import Fakes, Servable
 from swflet.flow.worker.worker import Worker
 from swflet.swf.shapes import Json
+from swflet.testing.replayer import Replayer
 from swflet.testing.timekeeper import Timekeeper
 
 P = ParamSpec("P")
 R = TypeVar("R")
 T = TypeVar("T")
 
+_QUERY_SECONDS = 4  # a handle takes two to call a name unknown
 _DRAIN_SECONDS = 1  # a test may well end while an activity waits
 
 
@@ -33,6 +35,7 @@ class AsyncWorkflows:
         time_skipping: Whether waiting for a result skips time.
         patience: How much real time may pass without change before a list counts as unserved, or a run as stalled.
         timeout: How much real time one wait may take.
+        replay: Whether each history is replayed too, to find code that is not deterministic.
     """
 
     def __init__(
@@ -44,8 +47,10 @@ class AsyncWorkflows:
         time_skipping: bool = True,
         patience: Duration = 2,
         timeout: Duration = 60,
+        replay: bool = True,
     ) -> None:
         self.client = Client(domain, endpoint=endpoint, payloads=payloads)
+        self._replayer = Replayer(self.client) if replay else None
         self._workers: dict[Worker, AsyncExitStack] = {}
         self._time = Timekeeper(self.client, time_skipping, seconds(patience), seconds(timeout))
 
@@ -53,9 +58,11 @@ class AsyncWorkflows:
         await self.client.__aenter__()
         return self
 
-    async def __aexit__(self, *_: object) -> None:
+    async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
         try:
-            await asyncio.gather(*map(self.stop, list(self._workers)))
+            await asyncio.gather(*(stack.aclose() for stack in self._workers.values()))
+            if self._replayer and not kind:
+                await self._replayer.check()
         finally:
             await self.client.__aexit__()
 
@@ -67,6 +74,8 @@ class AsyncWorkflows:
         worker, stack = Worker(self.client, *served, fakes=fakes, task_list=task_list, **options), AsyncExitStack()
         self._time.workers.append(await stack.enter_async_context(worker))
         self._workers[worker] = stack
+        if self._replayer:
+            self._replayer.follow(worker)
         return worker
 
     async def stop(self, worker: Worker) -> None:
@@ -75,7 +84,7 @@ class AsyncWorkflows:
 
     async def start(self, workflow: Workflow[P, R], /, *args: P.args, **kwargs: P.kwargs) -> "AsyncRun[R]":
         """Starts the workflow with these arguments, and returns its run."""
-        return AsyncRun(await self.client.start(workflow, *args, **kwargs), self._time)
+        return AsyncRun(await self.client.start(workflow, *args, **kwargs), self._time, self._replayer)
 
     async def run(self, workflow: Workflow[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Starts the workflow with these arguments, and returns its result."""
@@ -85,7 +94,7 @@ class AsyncWorkflows:
         self, workflow_id: str, run_id: str | None = None, *, workflow: Workflow[..., Any] | None = None
     ) -> "AsyncRun[Any]":
         """Returns a run that has started. The arguments are those of `Client.handle`."""
-        return AsyncRun(self.client.handle(workflow_id, run_id, workflow=workflow), self._time)
+        return AsyncRun(self.client.handle(workflow_id, run_id, workflow=workflow), self._time, self._replayer)
 
     async def complete(self, token: str, activity: Activity[..., R], result: R) -> None:
         """Gives `result` to the task with this `token`, which `activity` left open with `complete_later`."""
@@ -115,8 +124,8 @@ class AsyncWorkflows:
 class AsyncRun(Generic[R]):
     """A `Handle` whose calls first let the workers catch up, so that a test does not race them."""
 
-    def __init__(self, handle: Handle[R], time: Timekeeper) -> None:
-        self.id, self.handle, self._time = handle.id, handle, time
+    def __init__(self, handle: Handle[R], time: Timekeeper, replayer: Replayer | None) -> None:
+        self.id, self.handle, self._time, self._replayer = handle.id, handle, time, replayer
 
     @property
     def run_id(self) -> str | None:
@@ -126,6 +135,8 @@ class AsyncRun(Generic[R]):
     async def result(self) -> R:
         """Returns the result. Raises `WorkflowBug` if any workflow is stuck, and `Stalled` if this one cannot end."""
         await self._time.until_closed(self.id, self.run_id)
+        if self._replayer:
+            await self._replayer.check()
         return await self.handle.result()
 
     @overload
@@ -140,7 +151,7 @@ class AsyncRun(Generic[R]):
         """Returns the query's latest answer."""
         handle = await self._caught_up()
         try:
-            async with asyncio.timeout(max(self._time.patience, 1)):
+            async with asyncio.timeout(max(self._time.patience, _QUERY_SECONDS)):
                 return await handle.query(query)
         except TimeoutError:
             raise await self._time.stalled(f"{self.id!r} does not answer the query {query.name!r}.") from None
@@ -167,7 +178,7 @@ class AsyncRun(Generic[R]):
 
     async def resume(self, *, redo: Iterable[Activity[..., Any] | Workflow[..., Any] | str] = ()) -> "AsyncRun[R]":
         """Runs a workflow that did not complete again, as `Handle.resume` does, and returns the new run."""
-        return AsyncRun(await (await self._caught_up()).resume(redo=redo), self._time)
+        return AsyncRun(await (await self._caught_up()).resume(redo=redo), self._time, self._replayer)
 
     async def _caught_up(self) -> Handle[R]:
         await self._time.catch_up()

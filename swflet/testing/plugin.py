@@ -30,7 +30,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
         "swflet(*options, **settings): options for this test's `swflet serve`, and settings for its `workflows`: "
-        "time_skipping, patience, timeout, payloads.",
+        "time_skipping, patience, timeout, payloads, replay.",
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from swflet.flow.client.client import Client
 from swflet.flow.failures import WorkflowBug
-from swflet.flow.markers import RETRY_TIMER
+from swflet.flow.markers import RETRY_TIMER, STUCK_SUFFIX
 from swflet.flow.replay.decider import Decider
 from swflet.flow.worker.worker import Worker
 from swflet.swf.shapes import Json
@@ -90,7 +90,7 @@ class Timekeeper:
     async def _check_stuck(self, report: Json, retries: dict[str, str] | None) -> None:
         """Raises WorkflowBug if a run is stuck. With `retries` it gets one more attempt: its code may be mended."""
         for run in self._own_runs(report):
-            timer = next((timer for timer in run["timers"] if timer.startswith(RETRY_TIMER)), None)
+            timer = next((timer for timer in run["timers"] if _is_retry_of_stuck(timer)), None)
             if not timer or (retries is not None and retries.setdefault(run["runId"], timer) == timer):
                 continue
             if bug := await self._client.handle(run["workflowId"], run["runId"]).stuck():
@@ -126,6 +126,10 @@ class Timekeeper:
 
     async def _control(self, name: str, **members: Any) -> Json:
         return await asyncio.to_thread(control, self._client.endpoint, name, **members)
+
+
+def _is_retry_of_stuck(timer_id: str) -> bool:
+    return timer_id.startswith(RETRY_TIMER) or timer_id.endswith(STUCK_SUFFIX)
 
 
 def _forwards(duration: float) -> float:

@@ -1,6 +1,7 @@
 """Where calls go and who makes them, found as boto3 finds it. All of this may block, so it runs in a thread."""
 
 import os
+import re
 import ssl
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,6 +18,7 @@ from swflet.access.identity import source_session
 from swflet.access.keys import ISSUED_KEY_PREFIX
 
 _EMULATOR_REGION = "us-east-1"
+_AMAZON_HOST = re.compile(r"(.+\.)?swf(-fips)?\.[a-z0-9-]+\.(vpce\.)?(amazonaws\.(com|com\.cn|eu)|api\.aws)")
 
 
 class Caller:
@@ -34,6 +36,7 @@ class Caller:
         if address.scheme not in ("http", "https") or not address.hostname:
             raise AccessError("The endpoint must look like https://HOST or http://HOST:PORT.")
         self.is_emulator = address.scheme == "http"  # Amazon SWF and deployments have only HTTPS
+        self.is_amazon = bool(_AMAZON_HOST.fullmatch(address.hostname))
         if not region and address.hostname.startswith("swf."):
             raise AccessError("No region is set. Set AWS_DEFAULT_REGION, or give the endpoint of a swflet.")
         self.region: str = region or (_EMULATOR_REGION if self.is_emulator else deployment_region(self.url))

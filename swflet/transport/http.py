@@ -19,6 +19,7 @@ from swflet.access.connections import READ_TIMEOUT_SECONDS
 from swflet.access.errors import AccessError
 from swflet.swf.faults import OUTCOME_UNKNOWN, THROTTLED, UNREACHABLE, SwfError, error_for
 from swflet.swf.shapes import Json
+from swflet.threads import in_thread
 from swflet.transport.caller import Caller
 from swflet.transport.signer import Signer
 
@@ -59,6 +60,16 @@ class _Connector(aiohttp.TCPConnector):
         return connection
 
 
+class _Resolver(aiohttp.ThreadedResolver):
+    """Looks hosts up outside the event loop's thread pool, which activities may have filled."""
+
+    async def resolve(self, *args: Any, **kwargs: Any) -> Any:
+        async def look_up() -> Any:
+            return await aiohttp.ThreadedResolver().resolve(*args, **kwargs)
+
+        return await in_thread(lambda: asyncio.run(look_up()))
+
+
 class Transport:
     """Sends one client's calls, and keeps its keys fresh."""
 
@@ -68,11 +79,17 @@ class Transport:
         self._keys, self._keys_read_at, self._renewing = keys, time.monotonic(), asyncio.Lock()
         self._http = aiohttp.ClientSession(
             # Idle connections are dropped before a server would, or a start could meet one as it closes.
-            connector=_Connector(limit=0, keepalive_timeout=4, ssl=caller.tls or True),
+            connector=_Connector(limit=0, keepalive_timeout=4, ssl=caller.tls or True, resolver=_Resolver()),
             timeout=aiohttp.ClientTimeout(connect=10, sock_read=READ_TIMEOUT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
             proxy=caller.proxy,
         )
+
+    def twin(self) -> "Transport":
+        """Returns a transport for the same caller, on the event loop of the calling thread."""
+        twin = Transport(self.caller, self._keys)
+        twin._keys_read_at = self._keys_read_at
+        return twin
 
     async def close(self) -> None:
         await self._http.close()
@@ -113,7 +130,7 @@ class Transport:
         async with self._renewing:
             if time.monotonic() - self._keys_read_at > _KEYS_SECONDS:
                 try:
-                    self._keys, self._keys_read_at = await asyncio.to_thread(self.caller.keys), time.monotonic()
+                    self._keys, self._keys_read_at = await in_thread(self.caller.keys), time.monotonic()
                 except AccessError as error:  # they were found once, so this may pass
                     raise SwfError(UNREACHABLE, str(error)) from error
         return self._keys
@@ -122,7 +139,7 @@ class Transport:
         async with self._renewing:
             if self._keys == refused:
                 try:
-                    self._keys = await asyncio.to_thread(self.caller.exchanged_keys)
+                    self._keys = await in_thread(self.caller.exchanged_keys)
                 except AccessError as error:
                     raise SwfError("UnrecognizedClientException", str(error)) from error
         return self._keys

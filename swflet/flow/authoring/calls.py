@@ -1,89 +1,36 @@
 """What a workflow awaits: activities with their retries, children, Lambda tasks and signals to others."""
 
 import asyncio
-import inspect
-from collections.abc import Callable
 from functools import partial
 from itertools import count
 from typing import Any, Generic, Never, TypeVar
 
+from swflet.flow.activity_ids import timeout_hints
+from swflet.flow.authoring.issuing import Call, delay, issue, read_result, result_of, step, until_served
 from swflet.flow.authoring.specs import ActivitySpec, WorkflowSpec
-from swflet.flow.failures import ActivityFailed, BadPayload, ContinueAsNew, Failure, WorkflowFailed, describe
+from swflet.flow.failures import ActivityFailed, BadPayload, ContinueAsNew, WorkflowFailed
 from swflet.flow.options import (
     RUN_SETTINGS,
     Duration,
     Retry,
     activity_settings,
     checked_name,
+    seconds,
     whole_seconds,
     workflow_settings,
 )
 from swflet.flow.payloads import values
 from swflet.flow.payloads.carried import call_key, place_of
-from swflet.flow.runtime.commands import ACTIVITY, CHILD, LAMBDA, SIGNAL, Command, is_throttled
+from swflet.flow.payloads.packing import MAX_CHARACTERS
+from swflet.flow.runtime.commands import ACTIVITY, CHILD, LAMBDA, SIGNAL, Command, Meaning
+from swflet.flow.runtime.event_loop import running_task
 from swflet.flow.runtime.run_state import LocalCall, RunState, current
-from swflet.swf.events import (
-    members_of,
-)
-from swflet.swf.shapes import (
-    DecisionType,
-    Event,
-    Json,
-)
+from swflet.swf.events import members_of
+from swflet.swf.shapes import Json
 
 R = TypeVar("R")
 
 _DEFAULT_RETRY = Retry()
-_SUCCESSES = ("Completed", "Signaled", "Started")
-
-
-class _Call:
-    """A command, and the events that answer it."""
-
-    def __init__(self, decision_type: DecisionType, attributes: Json, line: str, id_suffix: str = "") -> None:
-        self._state = state = current()
-        self._events: asyncio.Queue[Event] = asyncio.Queue()
-        self.last: Event | None = None  # that was taken, even by a wait that was then cancelled
-        self.command = state.commands.add(
-            Command(decision_type, attributes, line, self._events.put_nowait, id_suffix=id_suffix)
-        )
-
-    async def next_event(self, *, wait_for_cancel: bool = False) -> Event:
-        try:
-            self.last = await self._events.get()
-            return self.last
-        except asyncio.CancelledError:
-            self._state.commands.cancel(self.command, self.command.line)
-            while wait_for_cancel and not self.command.is_over and not self._state.discarded:
-                self.last = await self._events.get()
-            raise
-
-
-async def _issue(
-    decision_type: DecisionType, attributes: Json, line: str, id_suffix: str = "", *, wait_for_cancel: bool = False
-) -> tuple[_Call, Event]:
-    for refusals in count():
-        call = _Call(decision_type, attributes, line, id_suffix)
-        event = await call.next_event(wait_for_cancel=wait_for_cancel)
-        if not is_throttled(event):
-            break
-        await asyncio.sleep(min(2**refusals, 60))
-    return call, event
-
-
-def _result(event: Event, failure: type[Failure], subject: str) -> str | None:
-    attributes = members_of(event)
-    if event.type.endswith(_SUCCESSES):
-        result: str | None = attributes.get("result")
-        return result
-    if "cause" in attributes:
-        raise failure(attributes.get("message") or f"SWF refused {subject}", reason=attributes["cause"])
-    if event.type.endswith("TimedOut"):
-        raise failure(f"{subject} timed out", reason=attributes.get("timeoutType", "START_TO_CLOSE"), retryable=True)
-    if event.type.endswith("Failed"):
-        raise failure.from_event(attributes)
-    how = "CANCELED" if event.type.endswith("Canceled") else "TERMINATED"
-    raise failure(f"{subject} was {how.lower()}", reason=how)
 
 
 def _with_input(attributes: Json, text: str | None) -> Json:
@@ -91,76 +38,95 @@ def _with_input(attributes: Json, text: str | None) -> Json:
 
 
 def _earlier_results(state: RunState, name: str, attributes: Json) -> Any:
-    """What the same call gave in the run that this one resumes."""
+    """Returns what the same call gave in the run that this one resumes, if that was resumed under format 1."""
     return state.reusable and state.reusable.get(
         call_key(name, attributes.get("input"), place_of(attributes, state.task_list, state.run_id))
     )
 
 
 async def run_activity(activity: ActivitySpec, text: str | None, line: str) -> Any:
-    return activity.parameters.decode_result(await activity_text(activity, text, line))
+    """Runs an activity on this input, and returns its result."""
+    return read_result(activity.parameters.decode_result, await activity_text(activity, text, line), line)
 
 
 async def activity_text(activity: ActivitySpec, text: str | None, line: str) -> str | None:
+    """Runs an activity on this input, with its retries, and returns its result as text."""
     state, options = current(), activity.chosen_options
-    attributes = _with_input(activity_settings(options, state.task_list) | {"activityType": activity.type}, text)
-    # A local activity runs in the decision task, whatever its task list.
-    if earlier := _earlier_results(state, activity.name, {"input": text} if options.get("local") else attributes):
+    attempts = _LocalAttempts(activity, text, line) if options.get("local") else _Attempts(activity, text, line)
+    if earlier := _earlier_results(state, activity.name, attempts.attributes):
         reused: str | None = earlier.popleft()
         return reused
     for attempt in count(1):
         try:
-            if options.get("local"):
-                return await _run_locally(activity, text, line)
-            # The id ends in the attempt's number, after a part that all attempts share.
-            waits = options.get("wait_for_cancel", False)
-            # A task does not tell its worker the heartbeat timeout, so the shared part does.
-            beat = f"~{attributes['heartbeatTimeout']}" if attempt == 1 and "heartbeat_timeout" in options else ""
-            call, event = await _issue(ACTIVITY, attributes, line, f"{beat}#{attempt}", wait_for_cancel=waits)
-            attributes = attributes | {"activityId": call.command.id.rpartition("#")[0]}
-            return _result(event, ActivityFailed, activity.name)
+            return await attempts.run(attempt)
         except ActivityFailed as failure:
-            delay = options.get("retry", _DEFAULT_RETRY).delay_after(attempt, failure.reason)
-            if delay is None or not failure.retryable:
+            classes = failure.classes if state.format > 1 else ()
+            wait = options.get("retry", _DEFAULT_RETRY).delay_after(attempt, failure.reason, classes)
+            if wait is None or not failure.retryable:
                 raise
-        await asyncio.sleep(delay)
+        await delay(wait)
     raise AssertionError
 
 
-async def _run_locally(activity: ActivitySpec, text: str | None, line: str) -> str | None:
-    state = current()
-    outcome: asyncio.Future[Json] = state.loop.create_future()
-    key, run = call_key(activity.name, text), partial(_local_outcome, activity, text)
-    state.local_calls.append(LocalCall(activity.name, key, line, run, outcome))
-    recorded = await outcome
-    if "reason" in recorded:
-        raise ActivityFailed.from_event(recorded)
-    result: str | None = recorded.get("result")
-    return result
+class _Attempts:
+    """The attempts of one call of an activity that workers poll for."""
+
+    def __init__(self, activity: ActivitySpec, text: str | None, line: str) -> None:
+        self._activity, self._options, self._line = activity, activity.chosen_options, line
+        settings = activity_settings(self._options, current().task_list)
+        self.attributes = _with_input(settings | {"activityType": activity.type}, text)
+
+    async def run(self, attempt: int) -> str | None:
+        key = self._activity.name, self._activity.version, self.attributes["taskList"]["name"]
+        patience = seconds(self._options["queue_timeout"]) if "queue_timeout" in self._options else None
+        return await until_served(key, self._line, patience, partial(self._try, attempt))
+
+    async def _try(self, attempt: int) -> str | None:
+        waits = self._options.get("wait_for_cancel", False)
+        call, event = await issue(partial(self._command, attempt), wait_for_cancel=waits)
+        self.attributes = self.attributes | {"activityId": call.command.id.rpartition("#")[0]}
+        return result_of(event, ActivityFailed, self._activity.name)
+
+    def _command(self, attempt: int) -> Command:
+        hints = timeout_hints(self.attributes, has_own_heartbeats=not self._options.get("auto_heartbeat", True))
+        return Command(
+            ACTIVITY,
+            self.attributes,
+            self._line,
+            meaning=self._activity.parameters.input_meaning,
+            may_differ=not self._options.get("compare_input", True),
+            id_suffix=f"{'' if 'activityId' in self.attributes else hints}#{attempt}",
+        )
 
 
-async def _local_outcome(activity: ActivitySpec, text: str | None, stand_in: Callable[..., Any] | None) -> Json:
-    try:
-        timeout = activity.chosen_options.get("timeout")
-        async with asyncio.timeout(None if timeout is None else int(whole_seconds(timeout))):
-            result = await call_function(stand_in or activity.function, activity.parameters.decode_input(text))
-        return {"result": activity.parameters.encode_result(result)}
-    except Exception as error:
-        return describe(error)
+class _LocalAttempts:
+    """The attempts of one call of a local activity, which runs in the decision task whatever its task list."""
 
+    def __init__(self, activity: ActivitySpec, text: str | None, line: str) -> None:
+        self._activity, self._text, self._line, self.attributes = activity, text, line, {"input": text}
+        # Not from event ids: a decision task that is lost and made again must give the call the same id.
+        counts, key = current().local_counts, call_key(activity.name, text)
+        counts[key] += 1
+        self._id = f"{key}.{counts[key]}"
 
-async def call_function(function: Callable[..., Any], arguments: Json) -> Any:
-    """A sync function runs in a thread."""
-    if inspect.iscoroutinefunction(function):
-        return await function(**arguments)
-    return await asyncio.to_thread(function, **arguments)
+    async def run(self, attempt: int) -> str | None:
+        state = current()
+        outcome: asyncio.Future[Json] = state.loop.create_future()
+        state.local_calls.append(LocalCall(self._activity, self._text, self._id, attempt, self._line, outcome))
+        recorded = await step(outcome)
+        if "reason" in recorded:
+            state.has_setback = True
+            raise ActivityFailed.from_event(recorded)
+        result: str | None = recorded.get("result")
+        return result
 
 
 class Child(Generic[R]):
-    """A child workflow that is running, with its workflow `id`. `Workflow.start` returns one."""
+    """A child workflow that is running, with its workflow `id` and `run_id`. `Workflow.start` returns one."""
 
-    def __init__(self, workflow: WorkflowSpec, workflow_id: str, call: _Call | None, result: str | None = None) -> None:
+    def __init__(self, workflow: WorkflowSpec, workflow_id: str, call: Call | None, result: str | None = None) -> None:
         self.id = workflow_id
+        self.run_id: str = members_of(call.last)["workflowExecution"]["runId"] if call and call.last else ""
         self._workflow, self._call, self._text = workflow, call, result
         self._one_waiter = asyncio.Lock()
 
@@ -171,8 +137,9 @@ class Child(Generic[R]):
                 last = self._call.last
                 if not last or last.type == "ChildWorkflowExecutionStarted":
                     last = await self._call.next_event(wait_for_cancel=True)
-            self._text = _result(last, WorkflowFailed, self._workflow.name)
-        result: R = self._workflow.parameters.decode_result(self._text)
+            self._text = result_of(last, WorkflowFailed, self._workflow.name)
+        line = self._call.command.line if self._call else ""
+        result: R = read_result(self._workflow.parameters.decode_result, self._text, line)
         return result
 
     def cancel(self) -> None:
@@ -181,7 +148,15 @@ class Child(Generic[R]):
             current().commands.cancel(self._call.command, self._call.command.line)
 
 
-async def start_child(workflow: WorkflowSpec, text: str | None, line: str) -> Child[Any]:
+async def start_child(
+    workflow: WorkflowSpec,
+    text: str | None,
+    line: str,
+    *,
+    meaning: Meaning | None = None,
+    patience: float | None = None,
+) -> Child[Any]:
+    """Starts a child on this input. `patience` limits the seconds that it waits for its type to be registered."""
     state, options = current(), workflow.chosen_options
     attributes = _with_input(workflow_settings(options, state.task_list) | {"workflowType": workflow.type}, text)
     if "id" in options:
@@ -189,39 +164,54 @@ async def start_child(workflow: WorkflowSpec, text: str | None, line: str) -> Ch
     if earlier := _earlier_results(state, workflow.name, attributes):
         state.reused_children.add(child_id := options.get("id", "swflet.reused"))
         return Child(workflow, child_id, None, earlier.popleft())
-    call, event = await _issue(CHILD, attributes, line, wait_for_cancel=True)
-    _result(event, WorkflowFailed, workflow.name)
+    meaning, may_differ = meaning or workflow.parameters.input_meaning, not options.get("compare_input", True)
+
+    async def try_once() -> Call:
+        command = partial(Command, CHILD, attributes, line, meaning=meaning, may_differ=may_differ)
+        call, event = await issue(command, wait_for_cancel=True)
+        result_of(event, WorkflowFailed, workflow.name)
+        return call
+
+    call = await until_served((workflow.name, workflow.version), line, patience, try_once)
     state.reused_children.discard(call.command.id)
     return Child(workflow, call.command.id, call)
 
 
 async def run_child(workflow: WorkflowSpec, text: str | None, line: str) -> Any:
+    """Runs a child on this input, and returns its result."""
     return await (await start_child(workflow, text, line)).result()
 
 
 async def run_lambda(name: str, event: object, declared: Any, timeout: Duration, line: str) -> Any:
-    text = values.encode(event)
-    if len(text) > 32_768:  # the function would not know how to unpack it
-        raise BadPayload(f"The input of a Lambda task has at most 32,768 characters, not {len(text):,}.")
+    """Runs a Lambda task, and returns its result as the declared type."""
+    values.check_type(declared, f"the result of {name}")
+    text, decode = values.encode(event), partial(values.decode, declared=declared)
+    if len(text) > MAX_CHARACTERS:  # the function would not know how to unpack it
+        raise BadPayload(f"The input of a Lambda task has at most {MAX_CHARACTERS:,} characters, not {len(text):,}.")
     if earlier := _earlier_results(current(), name, {"input": text}):
-        return values.decode(earlier.popleft(), declared)
+        return decode(earlier.popleft())
     attributes = {"name": checked_name(name, "a function's name", 64), "input": text}
-    _, closed = await _issue(LAMBDA, attributes | {"startToCloseTimeout": whole_seconds(timeout, 900)}, line)
-    return values.decode(_result(closed, ActivityFailed, name), declared)
+    attributes["startToCloseTimeout"] = whole_seconds(timeout, 900)
+    _, closed = await issue(partial(Command, LAMBDA, attributes, line))
+    return read_result(decode, result_of(closed, ActivityFailed, name), line)
 
 
-async def send_signal(workflow_id: str, name: str, text: str | None, line: str) -> None:
+async def send_signal(workflow_id: str, name: str, text: str | None, line: str, meaning: Meaning) -> None:
+    """Sends a signal with this input to another workflow."""
     if workflow_id in current().reused_children:
         return  # it had its signals, and finished, in the run that this one resumes
-    attributes = {"workflowId": checked_name(workflow_id, "a workflow id"), "signalName": name}
-    _, event = await _issue(SIGNAL, _with_input(attributes, text), line)
-    _result(event, WorkflowFailed, f"the signal {name} to {workflow_id}")
+    attributes = _with_input({"workflowId": checked_name(workflow_id, "a workflow id"), "signalName": name}, text)
+    _, event = await issue(partial(Command, SIGNAL, attributes, line, meaning=meaning))
+    result_of(event, WorkflowFailed, f"the signal {name} to {workflow_id}")
 
 
 def continue_as_new(workflow: WorkflowSpec, text: str | None) -> Never:
+    """Unwinds the calling workflow, so that it starts afresh on this input."""
     state = current()
     if workflow.name != (running := state.started["workflowType"]["name"]):
         raise ValueError(f"{running} can continue only as itself, not as {workflow.name}.")
+    if state.format > 1 and not state.cancel_requested:
+        state.continuation.check(state.essential_tasks[0], is_replaying=state.is_replaying)
     # SWF would take all of these from the type's defaults, so the run's own are passed on, unless others are chosen.
     kept = {member: value for member, value in state.started.items() if member in RUN_SETTINGS}
     chosen, unchosen = (
@@ -229,5 +219,5 @@ def continue_as_new(workflow: WorkflowSpec, text: str | None) -> Never:
         workflow_settings({}, state.task_list),
     )
     changed = {member: value for member, value in chosen.items() if unchosen.get(member) != value}
-    state.is_ending = True
+    state.is_ending, state.continuing_task = True, running_task() or True
     raise ContinueAsNew(kept | changed | {"workflowTypeVersion": workflow.version}, text)

@@ -8,7 +8,7 @@ from swflet.flow.authoring import calls
 from swflet.flow.authoring.calls import Child
 from swflet.flow.authoring.specs import ActivitySpec, WorkflowSpec
 from swflet.flow.options import ActivityOptions, WorkflowOptions
-from swflet.flow.runtime.event_loop import calling_line
+from swflet.flow.runtime.lines import calling_line
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -67,9 +67,11 @@ def activity(function: Any = None, /, **options: Any) -> Any:
         timeout: How long one attempt may take, by default ten minutes.
         queue_timeout: How long a task may wait for a worker, by default without end.
         heartbeat_timeout: How long the worker may be silent. The worker then heartbeats by itself.
+        auto_heartbeat: If False, only the activity's own heartbeats count, so it times out when they stop.
         retry: A `Retry`, by default three attempts.
         local: Run it inside the decision task, which suits short work that is safe to repeat.
         wait_for_cancel: A cancelled call waits until the activity has ended.
+        compare_input: If False, a replay accepts another input or task list than the history has.
     """
     return Activity(function, options) if function else partial(Activity, options=options)
 
@@ -93,5 +95,6 @@ def workflow(function: Any = None, /, **options: Any) -> Any:
         tags: Up to five, by which runs can be listed.
         child_policy: What becomes of its children if it is terminated or times out, by default "TERMINATE".
         lambda_role: The IAM role under which `run_lambda` invokes functions.
+        compare_input: If False, a parent's replay accepts another input, id or task list than the history has.
     """
     return Workflow(function, options) if function else partial(Workflow, options=options)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from random import Random
@@ -12,37 +13,44 @@ from uuid import UUID
 from swflet.flow.authoring import calls
 from swflet.flow.markers import PATCH_MARKER
 from swflet.flow.options import Duration, checked_name, seconds
-from swflet.flow.runtime.event_loop import WorkflowLoop, calling_line
+from swflet.flow.runtime.event_loop import WorkflowLoop
+from swflet.flow.runtime.guard import guarded
+from swflet.flow.runtime.lines import calling_line
 from swflet.flow.runtime.run_state import current
 
 T = TypeVar("T")
 
-_LONG_HISTORY = 10_000
+_LONG_HISTORY, _VERY_LONG_HISTORY = 10_000, 20_000
+_MAX_CARRIED_CHARACTERS = 8_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Info:
-    """What a workflow knows about its own run. `history_length` is the number of events so far."""
+    """What a workflow knows about its own run.
+
+    Attributes:
+        history_length: The number of events so far.
+        should_continue_as_new: Whether the history has grown long. SWF terminates a run at 25,000 events.
+    """
 
     workflow_id: str
     run_id: str
     task_list: str
     history_length: int
-
-    @property
-    def should_continue_as_new(self) -> bool:
-        """Whether the history has grown long. SWF terminates a run at 25,000 events."""
-        return self.history_length >= _LONG_HISTORY
+    should_continue_as_new: bool
 
 
 def info() -> Info:
     """Returns the ids, the task list and the history's length of the calling workflow's run."""
     state = current()
+    # Unread signals go into the next run's input, so a backlog is better read first.
+    has_backlog = state.format > 1 and state.mail.unread_characters > _MAX_CARRIED_CHARACTERS
     return Info(
         workflow_id=state.workflow_id,
         run_id=state.run_id,
         task_list=state.task_list,
         history_length=state.history_length,
+        should_continue_as_new=state.history_length >= (_VERY_LONG_HISTORY if has_backlog else _LONG_HISTORY),
     )
 
 
@@ -78,6 +86,11 @@ async def wait_until(condition: Callable[[], object], timeout: Duration | None =
     finally:
         del state.conditions[waiter]
     return waiter.done()
+
+
+def unchecked() -> AbstractContextManager[None]:
+    """Lets a `with` block read the clock or use I/O. It must not await, or affect what the workflow does."""
+    return guarded(None)
 
 
 def patched(name: str) -> bool:

@@ -3,7 +3,8 @@
 import copy
 import inspect
 from collections.abc import Callable, Mapping
-from functools import update_wrapper
+from contextlib import suppress
+from functools import cached_property, update_wrapper
 from typing import Any, Self, Unpack
 
 from swflet.flow.options import (
@@ -20,6 +21,12 @@ from swflet.swf.shapes import Json
 
 def _defined_elsewhere() -> None:
     """Stands for the function of a type that is known only by its name."""
+
+
+class NamedQuery:
+    """What this module knows of a `Query`."""
+
+    name: str
 
 
 class _Spec:
@@ -91,6 +98,16 @@ class WorkflowSpec(_Spec):
     def options(self, **options: Unpack[WorkflowOptions]) -> Self:
         """Returns a copy with these options in place of the decorator's. `swflet.workflow` lists them."""
         return self._with(self.chosen_options | options)
+
+    @cached_property
+    def named_queries(self) -> set[str]:
+        """The queries that its function names. A caller may wait for these before they are answered."""
+        function = inspect.unwrap(self.function)
+        values = [function.__globals__.get(name) for name in function.__code__.co_names]
+        for cell in function.__closure__ or ():
+            with suppress(ValueError):  # it is not set yet
+                values.append(cell.cell_contents)
+        return {value.name for value in values if isinstance(value, NamedQuery)}
 
     def registration(self, task_list: str) -> Json:
         """Returns RegisterWorkflowType's members. The defaults are for starters written in other languages."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
+from swflet.flow.attempts.context import current_activity
 from swflet.flow.authoring import calls
 from swflet.flow.authoring.calls import Child
 from swflet.flow.authoring.definitions import activity, workflow
@@ -12,12 +13,15 @@ from swflet.flow.authoring.messages import Query, Signal
 from swflet.flow.authoring.primitives import info, logger, now, wait_until
 from swflet.flow.authoring.specs import WorkflowSpec
 from swflet.flow.builtin import cron_times
-from swflet.flow.failures import WorkflowFailed
-from swflet.flow.options import YEAR, Retry, WorkflowOptions, seconds
+from swflet.flow.failures import ActivityFailed, Failure, WorkflowFailed
+from swflet.flow.options import Retry, WorkflowOptions
+from swflet.flow.runtime.run_state import current
+from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
 
 Overlap = Literal["skip", "buffer", "allow", "cancel", "terminate"]
 
 _MAX_EVENTS, _MAX_RUN_TIME = 2_000, timedelta(days=30)  # then it continues as new
+_REGISTRATION_SECONDS = 60  # for which a firing waits for its target's worker to start
 _TIME_IN_ID = "%Y%m%dT%H%M%SZ"
 
 
@@ -69,6 +73,17 @@ async def _look_up(cron: str, timezone: str, moment: datetime) -> tuple[datetime
     return cron_times.last_by(cron, timezone, moment), cron_times.first_after(cron, timezone, moment)
 
 
+@activity(name="swflet.terminate", local=True)
+async def _terminate(workflow_id: str, reason: str) -> None:
+    """Terminates a run that the schedule started. It is an activity, since no decision can do that."""
+    client = current_activity()._client
+    try:
+        await client.call("TerminateWorkflowExecution", domain=client.domain, workflowId=workflow_id, reason=reason)
+    except SwfError as error:
+        if error.code != UNKNOWN_RESOURCE:  # or else it has just closed
+            raise Failure(str(error), reason=error.code, retryable=error.is_transient) from None
+
+
 @workflow(name="swflet.schedule", child_policy="ABANDON")
 async def scheduler(plan: Plan, status: ScheduleStatus) -> None:
     """Runs one schedule."""
@@ -80,6 +95,7 @@ class _Scheduler:
         self._plan, self._status = plan, status
         self._orders: list[str] = []
         self._running: Child[None] | None = None
+        self._overtaken: Child[None] | None = None  # the run that the policy `terminate` has yet to end
         self._watcher: asyncio.Task[None] | None = None
         self._renew_at = now() + _MAX_RUN_TIME
 
@@ -94,6 +110,8 @@ class _Scheduler:
                 await self._tick(status.next_time)
             elif self._should_continue_as_new and not self._running:  # the next run would not hear of this one's child
                 scheduler.continue_as_new(self._plan, status)
+            elif self._overtaken:
+                await self._end_overtaken(self._overtaken)
             elif status.waiting and not self._running:
                 await self._start(status.waiting.pop(0), status.next_time)
             else:
@@ -136,15 +154,25 @@ class _Scheduler:
             status.waiting.clear()
         if overlap == "cancel" and self._running:
             self._running.cancel()
+        if overlap == "terminate" and current().format > 1:
+            self._overtaken = self._running
         status.waiting.append(f"{info().workflow_id}-{suffix}")
+
+    async def _end_overtaken(self, child: Child[None]) -> None:
+        self._overtaken = None
+        try:
+            if child is self._running:
+                await _terminate(child.id, f"The schedule {info().workflow_id} has fired again")
+        except ActivityFailed as failure:  # as when the worker's policy does not allow it
+            self._note_failure(child.id, failure)
+            child.cancel()
 
     async def _start(self, workflow_id: str, next_time: datetime) -> None:
         plan, status = self._plan, self._status
         options: WorkflowOptions = {**plan.target, "id": workflow_id}
-        if plan.overlap == "terminate":  # no decision terminates another run, but its own timeout does
-            options["timeout"] = min(seconds(options.get("timeout", YEAR)), (next_time - now()).total_seconds())
         try:
-            child = await calls.start_child(WorkflowSpec.named(options), plan.input, "a schedule")
+            patience = min((next_time - now()).total_seconds(), _REGISTRATION_SECONDS)
+            child = await calls.start_child(WorkflowSpec.named(options), plan.input, "a schedule", patience=patience)
         except WorkflowFailed as failure:
             return self._note_failure(workflow_id, failure)
         status.started, status.last_id = status.started + 1, workflow_id
@@ -159,7 +187,7 @@ class _Scheduler:
             self._note_failure(child.id, failure)
         self._running = None
 
-    def _note_failure(self, workflow_id: str, failure: WorkflowFailed) -> None:
+    def _note_failure(self, workflow_id: str, failure: Failure) -> None:
         self._status.last_failure = f"{workflow_id}: {failure}"[:1_000]
         logger.warning("The scheduled run %s", self._status.last_failure)
 

@@ -2,33 +2,26 @@
 
 import asyncio
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Generic, TypeVar, overload
 
 from swflet.flow.authoring.definitions import Activity, Workflow
 from swflet.flow.authoring.messages import Query, Signal
 from swflet.flow.client.connection import Connection
 from swflet.flow.client.resume import KEPT_SETTINGS, RESUMABLE, salvage
-from swflet.flow.client.starting import LISTING_PAUSES, listed_runs, start_run
-from swflet.flow.failures import BadPayload, WorkflowFailed, storable
+from swflet.flow.client.starting import LISTING_PAUSES, WorkflowNotFound, listed_runs, start_run
+from swflet.flow.failures import BadPayload, QueryFailed, WorkflowFailed, storable
 from swflet.flow.payloads import carried, values
-from swflet.swf.events import (
-    CLOSE_STATUSES,
-    cause_of,
-    members_of,
-    read_events,
-)
+from swflet.flow.replay.published import Published, read_published
+from swflet.swf.events import CLOSE_STATUSES, cause_of, members_of, read_events
 from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
-from swflet.swf.shapes import (
-    Event,
-    Json,
-)
+from swflet.swf.shapes import Event, Json
 
 R = TypeVar("R")
 T = TypeVar("T")
 
-_SIGNAL_PATIENCE_SECONDS = 2
+_PATIENCE_SECONDS = 2  # of a query, for the decision that may answer it
 
 
 def _pause(began: float, shortest: float) -> float:
@@ -74,26 +67,40 @@ class Handle(Generic[R]):
         self._signalled_at = time.monotonic()
 
     async def query(self, query: Query[T]) -> T:
-        """The answer as of the last decision. Waits for the first, and briefly for the effect of this handle's signal.
+        """Returns the answer as of the last decision. Waits for the first, and briefly for this handle's signal.
 
-        Raises LookupError if the workflow has closed without one.
+        Raises:
+            QueryFailed: The workflow has no such query, or its function raised.
         """
         began = time.monotonic()
-        while time.monotonic() - self._signalled_at < _SIGNAL_PATIENCE_SECONDS and await self._has_unseen_signal():
+        while time.monotonic() - self._signalled_at < _PATIENCE_SECONDS and await self._has_unseen_signal():
             await asyncio.sleep(_pause(began, 0.02))
         while True:
-            description, context = await self._context()
-            if query.name in context.get("queries", {}):
-                answer: T = values.decode(context["queries"][query.name], query.returns)
+            description, published = await self._published()
+            subject = f"The workflow {self.id!r}"
+            if query.name in published.queries:
+                answer: T = values.decode(published.queries[query.name], query.returns)
                 return answer
+            if query.name in published.errors:
+                raise QueryFailed(
+                    f"{subject} could not answer the query {query.name!r}: {published.errors[query.name]}"
+                )
+            known = ", ".join(map(repr, sorted({*published.queries, *published.errors, *published.later}))) or "none"
             if description["executionInfo"]["executionStatus"] != "OPEN":
-                raise LookupError(f"The workflow {self.id!r} closed without an answer to the query {query.name!r}.")
+                raise QueryFailed(f"{subject} closed without an answer to the query {query.name!r}. It has {known}.")
+            if time.monotonic() - began > _PATIENCE_SECONDS:
+                if published.stuck:
+                    raise QueryFailed(
+                        f"{subject} is stuck, with no answer to {query.name!r}: {published.stuck['error']}"
+                    )
+                if query.name not in published.later and await self._has_decided():
+                    raise QueryFailed(f"{subject} has no query {query.name!r}. It has {known}.")
             await asyncio.sleep(_pause(began, 0.02))
 
     async def stuck(self) -> Json | None:
         """Returns the `error`, `event` and `line` of the bug that holds the run up, or None if none does."""
-        description, context = await self._context()
-        return context.get("stuck") if description["executionInfo"]["executionStatus"] == "OPEN" else None
+        description, published = await self._published()
+        return published.stuck if description["executionInfo"]["executionStatus"] == "OPEN" else None
 
     async def cancel(self) -> None:
         """Asks the workflow to stop. It may clean up first."""
@@ -106,11 +113,12 @@ class Handle(Generic[R]):
 
     async def describe(self) -> Json:
         """Returns SWF's DescribeWorkflowExecution reply."""
-        return await self._client.call("DescribeWorkflowExecution", **self._address(await self._first_run()))
+        return await self._describe(await self._first_run())
 
     async def history(self) -> list[Json]:
         """Returns all of the run's events, as they are on the wire."""
-        return await self._client.history(self._execution(await self._first_run()))
+        with self._naming_a_missing_run():
+            return await self._client.history(self._execution(await self._first_run()))
 
     async def resume(self, *, redo: Iterable[Activity[..., Any] | Workflow[..., Any] | str] = ()) -> "Handle[R]":
         """Runs a workflow that did not complete again, and reuses what succeeded, but for the calls to `redo`.
@@ -185,7 +193,9 @@ class Handle(Generic[R]):
                 if run_id and (await self._last_event(run_id)).type == "WorkflowExecutionContinuedAsNew":
                     continue
                 if not error.maybe_applied:  # or else it was the first attempt that closed the run
-                    raise
+                    raise WorkflowNotFound(
+                        self.id, f"The workflow {self.id!r} has no open run: {error.message}"
+                    ) from None
             return
 
     async def _has_unseen_signal(self) -> bool:
@@ -201,23 +211,26 @@ class Handle(Generic[R]):
                     seen_to = max(seen_to, event.attributes["startedEventId"])
         return False
 
-    async def _context(self) -> tuple[Json, Json]:
+    async def _published(self) -> tuple[Json, Published]:
         """Returns the latest run's description, and what its decider last published."""
         while True:
             run_id = await self._latest_run()
-            description = await self._client.call("DescribeWorkflowExecution", **self._address(run_id))
+            description = await self._describe(run_id)
             if description["executionInfo"].get("closeStatus") != "CONTINUED_AS_NEW":
                 break
             await self._last_event(run_id)
-        text = await self._client.payloads.unpack(description.get("latestExecutionContext") or "{}")
-        try:
-            return description, values.decode(text, Json)
-        except BadPayload:  # another language's decider wrote it
-            return description, {}
+        return description, await read_published(description.get("latestExecutionContext"), self._client.payloads)
+
+    async def _has_decided(self) -> bool:
+        async for page in self._client.history_pages(self._execution(await self._latest_run()), maximumPageSize=50):
+            if any(event["eventType"] == "DecisionTaskCompleted" for event in page):
+                return True
+        return False
 
     async def _last_event(self, run_id: str) -> Event:
         """Returns a run's latest event, and notes the next run if that event names one."""
-        last = await self._client.edge_event(self._execution(run_id), last=True)
+        with self._naming_a_missing_run():
+            last = await self._client.edge_event(self._execution(run_id), last=True)
         if last.type == "WorkflowExecutionContinuedAsNew":
             self._continued_as = last.attributes["newExecutionRunId"]
         return last
@@ -233,10 +246,19 @@ class Handle(Generic[R]):
             async for execution in listed_runs(self._client, self.id):
                 self.run_id = self.run_id or str(execution["runId"])
                 return self.run_id
-        raise SwfError(UNKNOWN_RESOURCE, f"There is no workflow {self.id!r} in the domain {self._client.domain!r}.")
+        raise WorkflowNotFound(self.id, f"There is no workflow {self.id!r} in the domain {self._client.domain!r}.")
 
-    def _address(self, run_id: str) -> Json:
-        return {"domain": self._client.domain, "execution": self._execution(run_id)}
+    async def _describe(self, run_id: str) -> Json:
+        with self._naming_a_missing_run():
+            address = {"domain": self._client.domain, "execution": self._execution(run_id)}
+            return await self._client.call("DescribeWorkflowExecution", **address)
+
+    @contextmanager
+    def _naming_a_missing_run(self) -> Iterator[None]:
+        try:
+            yield
+        except SwfError as error:
+            raise WorkflowNotFound(self.id, error.message) if error.code == UNKNOWN_RESOURCE else error from None
 
     def _execution(self, run_id: str) -> Json:
         return {"workflowId": self.id, "runId": run_id}

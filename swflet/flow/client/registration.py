@@ -19,6 +19,20 @@ _AT_ONCE = 4
 _EXISTS = ("DomainAlreadyExistsFault", "TypeAlreadyExistsFault")
 
 
+async def _announce_new_domain(client: Connection) -> None:
+    """Warns before a domain is made on Amazon SWF, where a forgotten endpoint leads and no domain can be deleted."""
+    if client.transport.caller.is_amazon:
+        try:
+            await client.call("DescribeDomain", name=client.domain)
+        except SwfError as error:
+            if error.code == UNKNOWN_RESOURCE:
+                logger.warning(
+                    "Creating the domain %r on Amazon SWF, at %s. To use a swflet, set AWS_ENDPOINT_URL_SWF.",
+                    client.domain,
+                    client.endpoint,
+                )
+
+
 async def register(client: Connection, definitions: Iterable[Definition], task_list: str) -> None:
     """Registers the domain and the types. A denial is no error: narrow roles leave this to an administrator."""
     waiting, denied = list(definitions), list[str]()
@@ -39,6 +53,7 @@ async def register(client: Connection, definitions: Iterable[Definition], task_l
             operation = "RegisterWorkflowType" if isinstance(definition, Workflow) else "RegisterActivityType"
             await attempt(operation, definition.registration(task_list) | {"domain": client.domain})
 
+    await _announce_new_domain(client)
     await attempt("RegisterDomain", {"name": client.domain, "workflowExecutionRetentionPeriodInDays": _RETENTION_DAYS})
     for outcome in await asyncio.gather(*(register_waiting() for _ in range(_AT_ONCE)), return_exceptions=True):
         if outcome:

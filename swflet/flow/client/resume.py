@@ -41,7 +41,7 @@ async def salvage(events: list[Event], run_id: str, payloads: Payloads, redo: Se
         elif event.type == "MarkerRecorded" and label_of(event) == LOCAL_MARKER:
             outcome = values.decode(await text_of(event, "details"))
             if "reason" not in outcome:
-                succeeded[event.id] = outcome["key"], outcome.get("result")
+                succeeded[event.id] = outcome.get("key") or outcome["id"].partition(".")[0], outcome.get("result")
 
     # The old run made a call only once it had used up the inherited results for it, so those come first.
     results = {key: list(texts) for key, texts in inherited.results.items()}

@@ -25,6 +25,14 @@ class AlreadyStarted(SwfError):
         self.workflow_id, self.args = workflow_id, (workflow_id,)
 
 
+class WorkflowNotFound(SwfError):
+    """The workflow `workflow_id` has no such run, or, for a signal, cancellation or termination, no open one."""
+
+    def __init__(self, workflow_id: str, message: str) -> None:
+        super().__init__(UNKNOWN_RESOURCE, message)
+        self.workflow_id, self.args = workflow_id, (workflow_id, message)
+
+
 async def listed_runs(connection: Connection, workflow_id: str, since: float = 0) -> AsyncIterator[Json]:
     """Yields the id's open run, and then its closed ones from the latest."""
     filters = {"startTimeFilter": {"oldestDate": since}, "executionFilter": {"workflowId": workflow_id}}

@@ -1,10 +1,14 @@
-"""What one run hands to the next, in its input: on continue-as-new, and when a failed run is resumed."""
+"""What one run hands to the next in its input, on continue-as-new.
 
+Only a decider can continue a run, so in any other run an input of this form is an ordinary value. The exception is a
+run whose first decision has format 1, which was resumed with such an input, and with results in it.
+"""
+
+from contextlib import suppress
 from hashlib import sha256
 
 import msgspec
 
-from swflet.flow.payloads import values
 from swflet.swf.shapes import Json
 
 _PREFIX = '{"$carried":'
@@ -36,9 +40,14 @@ def child_id_prefix(run_id: str) -> str:
 
 
 def wrap(carried: Carried) -> str | None:
-    return values.encode(carried) if carried.signals or carried.seed or carried.results else carried.input
+    """Returns the next run's input. It is the plain one, unless there is more to carry or that could be mistaken."""
+    is_plain = not (carried.signals or carried.seed or carried.results or (carried.input or "").startswith(_PREFIX))
+    return carried.input if is_plain else msgspec.json.encode(carried).decode()
 
 
 def unwrap(text: str | None) -> Carried:
-    carried: Carried = values.decode(text, Carried) if text and text.startswith(_PREFIX) else Carried(1, text)
-    return carried
+    """Returns what a continued run's input carries."""
+    if text and text.startswith(_PREFIX):
+        with suppress(ValueError, RecursionError):
+            return msgspec.json.decode(text, type=Carried)
+    return Carried(1, text)

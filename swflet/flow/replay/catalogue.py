@@ -47,6 +47,8 @@ class Catalogue:
         self._found = found = [*found, *(fakes or ())]
         if not found:
             raise ValueError("There is no workflow or activity to serve.")
+        for item in found:
+            item.parameters.check()
         self.activities: dict[tuple[str, str], Activity[..., Any]] = _by_type(found, Activity)
         self.workflows: dict[tuple[str, str], Workflow[..., Any]] = _by_type(found, Workflow)
         if self.workflows:

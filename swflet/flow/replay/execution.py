@@ -2,159 +2,172 @@
 
 import asyncio
 import time
-import traceback
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any, TypeVar
+
+import msgspec
 
 from swflet.flow.authoring.definitions import Workflow
-from swflet.flow.failures import BadPayload, ContinueAsNew, Failure, WorkflowBug, as_failure, describe
-from swflet.flow.markers import LOCAL_MARKER, OWN_PREFIX, PATCH_MARKER
+from swflet.flow.failures import BAD_INPUT, BadPayload, Failure, OutdatedPayload, WorkflowBug, storable, text_of
+from swflet.flow.markers import FORMAT, LOCAL_MARKER, NOTES_MARKER, OWN_PREFIX, PATCH_MARKER
 from swflet.flow.options import DECISION_SECONDS
-from swflet.flow.payloads import carried, values
-from swflet.flow.payloads.packing import PACKED, DamagedPayload, Payloads
+from swflet.flow.payloads import carried
+from swflet.flow.payloads.codec import rules
+from swflet.flow.payloads.packing import DamagedPayload, Payloads
+from swflet.flow.replay.closing import Closing, bug_for, closing_decision, note_errors_acted_on
+from swflet.flow.replay.inputs import Unpacker, signals_early
+from swflet.flow.replay.local_activities import LocalActivities, next_batch
+from swflet.flow.replay.matching import Matcher, pair_in_order
+from swflet.flow.replay.published import Published
 from swflet.flow.replay.steps import REFUSED_CLOSES, Step
-from swflet.flow.runtime.event_loop import user_line
+from swflet.flow.runtime.continuation import MustHold
+from swflet.flow.runtime.guard import guarded
+from swflet.flow.runtime.lines import UNKNOWN_LINE, waiting_line
+from swflet.flow.runtime.mail import Message
 from swflet.flow.runtime.run_state import LocalCall, RunState
+from swflet.flow.runtime.task_sets import order_asyncios_sets
+from swflet.flow.runtime.unawaited import noting_origins, report_unawaited
 from swflet.flow.runtime.watchdog import watched
-from swflet.swf.events import (
-    CLOSING_DECISIONS,
-    label_of,
-    members_of,
-)
-from swflet.swf.shapes import (
-    DecisionType,
-    Event,
-    EventOf,
-    Json,
-)
+from swflet.swf.events import CLOSING_DECISIONS, label_of, members_of
+from swflet.swf.shapes import Event, Json
 
 T = TypeVar("T")
 
-_LOCAL_CALLS_AT_ONCE = 4
 _MAX_LOCAL_CHARACTERS = 60_000  # with one more round at its largest, a request still holds them
+
+order_asyncios_sets()
+report_unawaited()
 
 
 class Execution:
-    """After `replay` or `advance`, `settle` must be given what that step's decisions became."""
+    """One run's code, as far as it has got. After `replay` or `advance`, `settle` must be given the same step.
+
+    With `is_checking` a replay is as strict as a first run, and takes the sets in payloads in another order.
+
+    Attributes:
+        closing: The decision that closes the run, once the code has come to an end.
+        local_markers: The details of the local activities of the step in hand.
+    """
 
     def __init__(
-        self,
-        workflow: Workflow[..., Any],
-        execution: Json,
-        payloads: Payloads,
-        stand_ins: Mapping[str, Callable[..., Any]],
+        self, workflow: Workflow[..., Any], execution: Json, payloads: Payloads, *, is_checking: bool = False
     ) -> None:
-        self._workflow, self._execution, self._payloads, self._stand_ins = workflow, execution, payloads, stand_ins
+        self._workflow, self._execution, self._payloads, self._is_checking = workflow, execution, payloads, is_checking
+        self._unpacker = Unpacker(payloads)
         self.state: RunState = None  # type: ignore[assignment]  # made from the first event
         self.started_id = 0
+        self.closing: Closing | None = None
         self.local_markers: list[str] = []
+        self._stays_in_format_1 = False
 
-    async def replay(self, step: Step) -> None:
-        await self._begin(step, replaying=True)
-        markers = deque(event for event in step.outputs if label_of(event) == LOCAL_MARKER)
+    async def replay(self, step: Step, local: LocalActivities) -> None:
+        """Takes a step of the past."""
+        if step.format > FORMAT:
+            message = f"A newer swflet has decided for this run, in format {step.format}. Upgrade this worker"
+            raise WorkflowBug(message, step.started.id, "no line")
+        recorded = (members_of(marker)["details"] for marker in step.labelled(NOTES_MARKER))
+        await self._begin(step, step.format, {note for text in recorded for note in msgspec.json.decode(text)})
+        markers = deque(step.labelled(LOCAL_MARKER))
         while markers:
-            calls = self._next_local_calls()
-            if not calls:
-                raise WorkflowBug(
-                    "The history has a local activity that the code no longer asks for",
-                    markers[0].id,
-                    self.waiting_at(),
-                )
-            await self._finish_local_calls(calls, [await self._recorded_outcome(call, markers, step) for call in calls])
-        if not step.is_cut_short and (calls := self._next_local_calls()):
-            await self._recorded_outcome(calls[0], markers, step)
-        self._prepare_close()
+            with self._value_rules():
+                batch = await local.recorded_batch(self.state, markers, self.waiting_at)
+            await self._finish_local_calls(batch)
+        if not step.is_cut_short and (calls := next_batch(self.state)):
+            assert step.completed
+            name = calls[0].activity.name
+            message = f"The history has nothing, where the code now asks for the local activity {name}"
+            raise WorkflowBug(message, step.completed.id, calls[0].line)
+        self._end_step()
 
-    async def advance(self, step: Step) -> None:
+    async def advance(self, step: Step, local: LocalActivities, notes: set[str]) -> None:
         """Takes the step that is in hand. Local activities run until the task's time or room runs short."""
-        await self._begin(step, replaying=False)
+        await self._begin(step, 1 if self._stays_in_format_1 else FORMAT, notes)
+        await local.salvage(step.salvaged)
         timeout = self.state.started["taskStartToCloseTimeout"]
         allowed = DECISION_SECONDS if timeout == "NONE" else int(timeout)
         began, characters = time.monotonic(), 0
         while time.monotonic() - began < allowed / 3 and characters < _MAX_LOCAL_CHARACTERS:
-            if not (calls := self._next_local_calls()):
+            if not (calls := next_batch(self.state)):
                 break
-            seconds = began + allowed * 0.8 - time.monotonic()
-            outcomes = await asyncio.gather(*(self._run_local_call(call, seconds) for call in calls))
-            for call, outcome in zip(calls, outcomes, strict=True):
-                self.local_markers.append(
-                    await self._payloads.pack(values.encode({"name": call.name, "key": call.key} | outcome))
-                )
-                characters += len(self.local_markers[-1]) + 200
-            await self._finish_local_calls(calls, outcomes)
-        self._prepare_close()
+            runs = [local.run(call, self.state, began + allowed * 0.8 - time.monotonic()) for call in calls]
+            records = await asyncio.gather(*runs) if runs[1:] else [await runs[0]]
+            self.local_markers += [details for details, _ in records]
+            characters += sum(len(details) + 200 for details, _ in records)
+            await self._finish_local_calls([(call, record) for call, (_, record) in zip(calls, records, strict=True)])
+        self._end_step()
 
-    def settle(self, step: Step) -> None:
-        commands, recorded_close = self.state.commands, None
-        asked = list(commands.pending())  # matching may admit more, which belong to the next step
+    async def settle(self, step: Step) -> None:
+        """Takes the events that its decisions became. Raises WorkflowBug unless the code asked for just those."""
+        state, events, recorded_close = self.state, list[Event](), None
+        asked = state.commands.pending()
         for event in step.outputs:
             if close := CLOSING_DECISIONS.get(event.type) or REFUSED_CLOSES.get(event.type):
                 recorded_close = close
             elif not label_of(event).startswith(OWN_PREFIX) and event.type != "MarkerRecorded":
-                commands.match(event, self.waiting_at)
+                events.append(event)
+        if state.is_replaying and step.format > 1:
+            pairs = await Matcher(state.commands, state.loop.now, self._payloads, self.waiting_at).pair(asked, events)
+        else:
+            pairs = pair_in_order(asked, events, self.waiting_at)
+        state.commands.record(pairs)
         if step.is_cut_short:
             return
         assert step.completed
-        if extra := next((command for command in asked if not command.is_matched), None):
+        if extra := next(
+            (command for command in asked if not command.is_matched and (command.is_admitted or command.target)), None
+        ):
             message = f"The code now asks for {extra.decision_type}, which the history lacks"
             raise WorkflowBug(message, step.completed.id, extra.line)
-        closing = self.closing_decision()
-        if (closing and closing[0]) != recorded_close:
-            now_does = closing[0] if closing else "no close"
-            message = f"The history has {recorded_close or 'no close'}, where the code now comes to {now_does}"
+        if (now_does := self.closing and self.closing[0]) != recorded_close:
+            message = (
+                f"The history has {recorded_close or 'no close'}, where the code now comes to {now_does or 'no close'}"
+            )
             raise WorkflowBug(message, step.outputs[-1].id if step.outputs else step.completed.id, self.waiting_at())
 
     @property
     def has_local_calls(self) -> bool:
+        """Whether local activities are left that this task had no time or room for."""
         return any(not call.outcome.done() for call in self.state.local_calls)
 
-    def closing_decision(self) -> tuple[DecisionType, Json] | None:
-        """With its input or result not yet packed."""
-        main, *handlers = self.state.essential_tasks
-        # Handlers that succeeded are gone.
-        outcomes = [self._outcome(task) for task in (*handlers, main) if task.done()]
-        if not outcomes or not all(task.done() for task in handlers) or self.state.commands.owes_a_cancel:
-            return None
-        outcome = outcomes[0]
-        # A next run would not know of the request.
-        if self.state.cancel_requested and isinstance(outcome, asyncio.CancelledError | ContinueAsNew):
-            return "CancelWorkflowExecution", {}
-        if isinstance(outcome, ContinueAsNew):
-            unread = [(name, text) for name, mailbox in self.state.mailboxes.items() for text in mailbox]
-            text = carried.wrap(carried.Carried(1, outcome.text, unread))
-            return "ContinueAsNewWorkflowExecution", outcome.attributes | ({} if text is None else {"input": text})
-        if isinstance(outcome, BaseException):
-            return "FailWorkflowExecution", describe(outcome)
-        return "CompleteWorkflowExecution", {} if outcome is None else {"result": outcome}
+    async def published(self) -> Published:
+        """Returns what this decision publishes."""
+        state = self.state
+        published = Published(state.format, later=sorted(self._workflow.named_queries - state.queries.keys()))
+        if stuck := next((calls for calls in state.unserved.values() if calls.is_stuck), None):
+            published.stuck = {"error": storable(stuck.message[:1_000]), "event": self.started_id, "line": stuck.line}
 
-    def _outcome(self, task: asyncio.Task[Any]) -> str | BaseException | None:
-        try:
-            return self._workflow.parameters.encode_result(task.result())
-        except BaseException as error:
-            if failure := as_failure(error):
-                return failure
-            raise self._bug(error) from None
+        def answer_all() -> None:
+            published.queries, published.errors = {}, {}
+            for name, answer in state.queries.items():
+                try:
+                    published.queries[name] = answer()
+                except BaseException as error:
+                    published.errors[name] = storable(f"{type(error).__name__}: {text_of(error)}"[:500])
 
-    async def answers(self) -> Json:
-        """Each query's answer, as text."""
+        if state.queries:
+            state.loop.call_soon(answer_all)
+            await self._run_code(state.loop.run_until_idle, is_strict=False)
+        return published
 
-        def answer_all() -> Json:
-            answers, queries = dict[str, str](), self.state.queries
-            self.state.loop.call_soon(lambda: answers.update({name: answer() for name, answer in queries.items()}))
-            self.state.loop.run_until_idle()
-            return answers
-
-        return await self._run_code(answer_all) if self.state.queries else {}
+    def waiting_at(self) -> str:
+        """Returns the line at which the workflow's function waits, or else its first."""
+        line, code = waiting_line(self.state.essential_tasks[0].get_coro()), self._workflow.function.__code__
+        return f"{code.co_filename}:{code.co_firstlineno}" if line == UNKNOWN_LINE else line
 
     def discard(self) -> None:
-        """Left to the garbage collector, its `finally` blocks could run in the middle of another workflow."""
+        """Unwinds the code. Left to the garbage collector, its `finally` blocks could run inside another workflow."""
+        self._unpacker.close()
         if self.state is not None and not self.state.discarded:
             self.state.discarded = True
-            asyncio.get_running_loop().call_soon(self._unwind)
+            if self.state.loop.tasks:
+                asyncio.get_running_loop().call_soon(self._unwind)
 
     def _unwind(self) -> None:
         loop = self.state.loop
+        self.state.continuation.release()
+        loop.defers = None
         with watched():
             for _ in range(100):  # code may swallow a cancellation and wait again
                 if not loop.tasks:
@@ -163,166 +176,117 @@ class Execution:
                     task.cancel()
                 loop.run_until_idle()
 
-    async def _begin(self, step: Step, *, replaying: bool) -> None:
-        inputs = [await self._unpacked(event) for event in step.inputs]
+    async def _begin(self, step: Step, format: int, notes: set[str]) -> None:
+        inputs = [await self._unpacker.input_of(event, format) for event in step.inputs]
         if self.state is None:
-            self._start(inputs[0])
+            await self._start(step, format)
         state = self.state
-        state.is_replaying, state.loop.now, state.history_length = replaying, step.started.time, step.started.id
-        state.recorded_patches = {
-            label_of(event).removeprefix(PATCH_MARKER)
-            for event in step.outputs
-            if label_of(event).startswith(PATCH_MARKER)
-        }
-        self.started_id, self.local_markers, state.new_patches = step.started.id, [], []
-        await self._run_code(lambda: self._deliver(inputs))
+        state.begin_decision(step.started.id, step.started.time, format, notes, is_replaying=step.completed is not None)
+        state.recorded_patches = {label_of(event).removeprefix(PATCH_MARKER) for event in step.labelled(PATCH_MARKER)}
+        is_first, self.started_id, self.local_markers = not self.started_id, step.started.id, []
+        await self._run_code(lambda: self._deliver(inputs, is_first=is_first))
 
-    def _start(self, started: Event) -> None:
+    async def _start(self, step: Step, format: int) -> None:
+        started, damage = step.inputs[0], None
         assert started.type == "WorkflowExecutionStarted"
+        text, is_continued = started.attributes.get("input"), "continuedExecutionRunId" in started.attributes
+        try:
+            text = text and await self._payloads.unpack(text)
+        except DamagedPayload as error:
+            damage = error if format > 1 else None
+        handed_on = carried.unwrap(text) if format == 1 or is_continued else carried.Carried(1, text)
+        if format > 1:
+            handed_on.seed, handed_on.results = "", {}
+        self._stays_in_format_1 = bool(handed_on.seed or handed_on.results)  # which are keyed by that format's text
+        # An input from outside that never fitted is its starter's mistake, which no new code would mend.
+        is_from_outside = not is_continued and "parentWorkflowExecution" not in started.attributes
+        has_failed = any(event.type.startswith(("WorkflowExecutionFailed", "FailWorkflow")) for event in step.outputs)
 
         async def main() -> Any:
             try:
+                if damage:
+                    raise damage
                 arguments = self._workflow.parameters.decode_input(handed_on.input)
-            except BadPayload as error:  # the starter's mistake, which no new code would mend
-                raise Failure(str(error), reason="BadInput") from None
+            except BadPayload as error:
+                if has_failed or (is_from_outside and not step.completed and not isinstance(error, OutdatedPayload)):
+                    raise Failure(str(error), reason=BAD_INPUT) from None
+                state.loop.halt(str(error), self.waiting_at())
             return await self._workflow.function(**arguments)
 
-        try:
-            handed_on = carried.unwrap(started.attributes.get("input"))
-        except BadPayload:
-            handed_on = carried.Carried(1, started.attributes["input"])
         self.state = state = RunState(self._execution, started.attributes, handed_on)
         state.start_essential(main())
-        for name, text in handed_on.signals:
-            state.receive_signal(name, text)
+        for number, (name, signal_text) in enumerate(handed_on.signals, 1 - len(handed_on.signals)):
+            state.mail.expect(message := await self._unpacker.message(name, signal_text, number, format))
+            state.receive_signal(message)
 
-    def _deliver(self, inputs: list[Event]) -> None:
-        state, is_first = self.state, bool(inputs) and inputs[0].id == 1
-        for event in _signals_early(inputs):
-            if event.type == "WorkflowExecutionSignaled":
-                state.receive_signal(event.attributes["signalName"], event.attributes.get("input"))
+    def _deliver(self, inputs: list[Event | Message], *, is_first: bool) -> None:
+        state = self.state
+        for item in inputs:
+            if isinstance(item, Message):
+                state.mail.expect(item)
+        for item in signals_early(inputs):
+            while state.timers.fire_one_before(item.time, None if isinstance(item, Message) else item):
+                state.run_until_blocked()
+            if isinstance(item, Message):
+                state.receive_signal(item)
                 if is_first:
                     continue  # these are all there before the code's first line
-            elif event.type == "WorkflowExecutionCancelRequested":
+            elif item.type == "WorkflowExecutionCancelRequested":
                 state.run_until_blocked()
                 state.request_cancel()
             else:
-                state.commands.deliver(event)
+                state.commands.deliver(item)
             state.run_until_blocked()
         state.run_until_blocked()
 
-    async def _unpacked(self, event: Event) -> Event:
-        for member in ("input", "result"):
-            if members_of(event).get(member, "").startswith(PACKED):
-                try:
-                    text = await self._payloads.unpack(members_of(event)[member])
-                except DamagedPayload:
-                    return event  # whoever reads it will find that it fits no type
-                except BadPayload as error:
-                    raise WorkflowBug(str(error), event.id, "no line") from None
-                return cast(Event, EventOf(event.id, event.type, event.time, members_of(event) | {member: text}))
-        return event
-
-    def _next_local_calls(self) -> list[LocalCall]:
-        waiting, calls = self.state.local_calls, list[LocalCall]()
-        while waiting and len(calls) < _LOCAL_CALLS_AT_ONCE:
-            if not (call := waiting.popleft()).outcome.done():
-                calls.append(call)
-        return calls
-
-    async def _run_local_call(self, call: LocalCall, seconds: float) -> Json:
-        try:
-            return await asyncio.wait_for(call.run(self._stand_ins.get(call.name)), seconds)
-        except TimeoutError:
-            message = f"The local activity {call.name} does not fit in the workflow's decision_timeout"
-            return describe(Failure(message, reason="START_TO_CLOSE", retryable=True))
-
-    async def _recorded_outcome(self, call: LocalCall, markers: deque[Event], step: Step) -> Json:
-        event = markers.popleft() if markers else step.completed
-        assert event
-        outcome: Json = values.decode(await self._payloads.unpack(members_of(event).get("details", "{}")))
-        if outcome.get("name") != call.name:
-            recorded = f"the local activity {outcome['name']}" if outcome else "nothing"
-            raise WorkflowBug(
-                f"The history has {recorded}, where the code now asks for the local activity {call.name}",
-                event.id,
-                call.line,
-            )
-        return outcome
-
-    async def _finish_local_calls(self, calls: list[LocalCall], outcomes: list[Json]) -> None:
+    async def _finish_local_calls(self, batch: list[tuple[LocalCall, Json]]) -> None:
         def finish() -> None:
-            for call, outcome in zip(calls, outcomes, strict=True):
+            note_errors_acted_on(self.state)
+            for call, outcome in batch:
                 if not call.outcome.done():
                     call.outcome.set_result(outcome)
                 self.state.run_until_blocked()
 
         await self._run_code(finish)
 
-    def _prepare_close(self) -> None:
-        tasks = self.state.essential_tasks
-        tasks[1:] = [task for task in tasks[1:] if not task.done() or (not task.cancelled() and task.exception())]
-        # A bug in a background task counts at once: past this step, mended code would no longer fit the history.
-        for task, error in self.state.loop.take_unheard():
-            if isinstance(as_failure(error), ContinueAsNew | None):
-                error.add_note("Nothing was awaiting this task. If the error is expected, catch it inside the task.")
-                tasks.append(task)
-        if self.closing_decision():
+    def _end_step(self) -> None:
+        with self._value_rules():
+            self.closing = closing_decision(self.state, self._workflow)
+        note_errors_acted_on(self.state)
+        if self.closing:
             self.state.commands.drop_pointless()
 
-    async def _run_code(self, action: Callable[[], T]) -> T:
-        """In a callback: asyncio lets no task run while another one, such as the worker's, is current."""
-        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+    @contextmanager
+    def _value_rules(self) -> Iterator[None]:
+        rules.are_format_1, rules.reverse_sets = self.state.format == 1, self._is_checking and self.state.format > 1
+        try:
+            yield
+        finally:
+            rules.are_format_1 = rules.reverse_sets = False
+
+    async def _run_code(self, action: Callable[[], T], *, is_strict: bool = True) -> T:
+        """Runs the workflow's code in a callback: asyncio lets no task run while another, the worker's, is current."""
+        done: asyncio.Future[tuple[T] | BaseException] = asyncio.get_running_loop().create_future()
+        state = self.state
+        is_strict = is_strict and state.format > 1 and (self._is_checking or not state.is_replaying)
+        package = self._workflow.function.__module__.partition(".")[0] if is_strict else None
 
         def run() -> None:
+            outcome: tuple[T] | BaseException
             try:
-                with watched():
-                    result = action()
-                if error := self.state.loop.callback_error:
-                    raise error
+                with (
+                    watched(),
+                    self._value_rules(),
+                    noting_origins() if state.format > 1 else nullcontext(),
+                    guarded(package),
+                ):
+                    outcome = (action(),)
             except BaseException as error:  # even sys.exit() is the workflow's bug, and must not end the worker
-                if not done.done():
-                    done.set_exception(self._bug(error))
-            else:
-                if not done.done():
-                    done.set_result(result)
+                outcome = error
+            if not done.done():
+                done.set_result(state.loop.error or outcome)
 
         asyncio.get_running_loop().call_soon(run)
-        return await done
-
-    def _bug(self, error: BaseException) -> WorkflowBug:
-        innermost = error
-        while isinstance(innermost, BaseExceptionGroup):
-            innermost = next(inner for inner in innermost.exceptions if as_failure(inner) is None)
-        line = user_line(reversed(list(traceback.walk_tb(innermost.__traceback__))))
-        return WorkflowBug(
-            f"{type(innermost).__name__}: {innermost}",
-            self.started_id,
-            line,
-            "".join(traceback.format_exception(error)),
-        )
-
-    def waiting_at(self) -> str:
-        frames, awaited = [], self.state.essential_tasks[0].get_coro()
-        while frame := getattr(awaited, "cr_frame", None):
-            frames.append((frame, frame.f_lineno))
-            awaited = awaited.cr_await  # type: ignore[union-attr]
-        code = self._workflow.function.__code__
-        return user_line(reversed(frames)) if frames else f"{code.co_filename}:{code.co_firstlineno}"
-
-
-def _signals_early(inputs: list[Event]) -> Iterator[Event]:
-    """Signals come before the results among them, so that code does not finish with one unseen.
-
-    They never pass a timer: what came after a deadline must not count as on time.
-    """
-    held: list[Event] = []
-    for event in inputs:
-        if event.type == "WorkflowExecutionSignaled":
-            yield event
-        else:
-            held.append(event)
-            if event.type == "TimerFired":
-                yield from held
-                held = []
-    yield from held
+        if isinstance(outcome := await done, tuple):
+            return outcome[0]
+        raise outcome if isinstance(outcome, MustHold) else bug_for(outcome, self.started_id)

@@ -21,8 +21,8 @@ from swflet.swf.shapes import Json
 _HOW_TO_SAVE = "Save it with: aws swf get-workflow-execution-history --output json --domain ... --execution ..."
 _UNKNOWN = "unknown"
 RUN_ID_NOTE = (
-    "The file names no run id. If the workflow uses swflet.random(), uuid4(), info() or the order of the sets from "
-    "asyncio.wait(), the difference may come from that alone."
+    "The file names no run id. If the workflow uses swflet.random(), uuid4() or info(), the "
+    "difference may come from that alone."
 )
 
 

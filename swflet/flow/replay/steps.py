@@ -1,9 +1,10 @@
 """Reads a history as steps: what a decision task was shown, and what it decided."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from swflet.flow.markers import MORE_TIMER, STUCK_MARKER
+from swflet.flow.markers import LOCAL_MARKER, MORE_TIMER, NOTES_MARKER, STUCK_MARKER, UNREAD_MARKER
+from swflet.flow.replay.published import format_of
 from swflet.swf.events import CLOSING_DECISIONS, label_of, members_of
 from swflet.swf.shapes import Event
 
@@ -12,31 +13,47 @@ REFUSED_CLOSES = {f"{decision}Failed": decision for decision in CLOSING_DECISION
 
 @dataclass
 class Step:
+    """One decision task."""
+
     started: Event
     inputs: list[Event]
     outputs: list[Event] = field(default_factory=list)
     completed: Event | None = None  # None: it timed out, or it is the task in hand
+    format: int = 1
+    salvaged: list[Event] = field(default_factory=list)  # local activities that ran in stuck tasks just before
+
+    def labelled(self, prefix: str) -> list[Event]:
+        """Returns the markers and timers among its outputs whose names begin so."""
+        return [event for event in self.outputs if label_of(event).startswith(prefix)]
 
     @property
     def is_stuck(self) -> bool:
-        return any(label_of(event) == STUCK_MARKER for event in self.outputs)
+        return bool(self.labelled(STUCK_MARKER))
 
     @property
     def is_cut_short(self) -> bool:
-        return any(label_of(event).startswith(MORE_TIMER) for event in self.outputs)
+        return bool(self.labelled(MORE_TIMER))
 
     @property
     def had_no_effect(self) -> bool:
-        """Then the workflow is run as if the task had never been, and sees its inputs together with the next.
+        """Whether the workflow is run as if this task had never been, and sees its inputs together with the next.
 
-        So a workflow whose close was refused for a late signal gets that signal before it returns.
+        So a workflow whose close was refused for a late signal gets that signal before it returns. That takes a replay,
+        in which more signals may come. A continue-as-new can take them along instead, so it stands.
         """
-        only_refused = len(self.outputs) == 1 and self.outputs[0].type in REFUSED_CLOSES
-        return self.completed is None or self.is_stuck or only_refused
+        if self.completed is None or self.is_stuck:
+            return True
+        last = self.outputs[-1].type if self.outputs else ""
+        if last not in REFUSED_CLOSES or (self.format > 1 and last == "ContinueAsNewWorkflowExecutionFailed"):
+            return False
+        return all(label_of(event) in (NOTES_MARKER, UNREAD_MARKER) for event in self.outputs[:-1])
 
 
-def read_steps(events: Iterable[Event]) -> list[Step]:
-    """Events that come while a task is in progress are inputs of the next. Those after the last task are left out."""
+def read_steps(events: Iterable[Event], format: int = 1) -> list[Step]:
+    """Returns the steps in these events. `format` is that of the decision before them.
+
+    Events that come while a task is in progress are inputs of the next. Those after the last task are left out.
+    """
     steps: list[Step] = []
     inputs: list[Event] = []
     for event in events:
@@ -44,7 +61,9 @@ def read_steps(events: Iterable[Event]) -> list[Step]:
             steps.append(Step(event, inputs))
             inputs = []
         elif event.type == "DecisionTaskCompleted":
-            steps[-1].completed = event
+            if "executionContext" in event.attributes:  # or else it is as it was
+                format = format_of(event.attributes["executionContext"])
+            steps[-1].completed, steps[-1].format = event, format
         # A failure that names its initiated event came later, from the other side.
         elif "decisionTaskCompletedEventId" in event.attributes and not members_of(event).get("initiatedEventId"):
             steps[-1].outputs.append(event)
@@ -54,11 +73,15 @@ def read_steps(events: Iterable[Event]) -> list[Step]:
 
 
 def effective(steps: list[Step], *, last_is_in_hand: bool) -> list[Step]:
+    """Returns the steps that had an effect, each with the inputs of those before it that had none."""
     kept: list[Step] = []
-    carried: list[Event] = []
+    inputs: list[Event] = []
+    salvaged: list[Event] = []
     for step in steps:
-        carried += step.inputs
+        inputs += step.inputs
         if not step.had_no_effect or (last_is_in_hand and step is steps[-1]):
-            kept.append(Step(step.started, carried, step.outputs, step.completed))
-            carried = []
+            kept.append(replace(step, inputs=inputs, salvaged=salvaged))
+            inputs, salvaged = [], []
+        else:
+            salvaged += step.labelled(LOCAL_MARKER)
     return kept

@@ -1,16 +1,18 @@
 """What a workflow has asked of SWF, from its first request to its last event.
 
-A command waits in one queue. The next decisions are read from its head, and it leaves only when the history shows its
+A command waits in one queue. The next decisions are read from it, and a command leaves only when the history shows its
 event. So a cached workflow and a replayed one take the same path, and ids always come from the history.
 """
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
+from math import ceil, inf
 from typing import Final
 
-from swflet.flow.failures import WorkflowBug
-from swflet.swf.events import callee_name, cause_of, members_of, opener_id
+from swflet.flow.options import YEAR
+from swflet.flow.payloads import values
+from swflet.swf.events import cause_of, members_of, opener_id
 from swflet.swf.shapes import DecisionType, Event, Json
 
 ACTIVITY: Final = "ScheduleActivityTask"
@@ -25,8 +27,9 @@ _CANCELS: dict[DecisionType, DecisionType] = {
 }
 
 ID_MEMBERS = {ACTIVITY: "activityId", TIMER: "timerId", CHILD: "workflowId", LAMBDA: "id"}
-_MAX_OPEN = {ACTIVITY: 1_000, TIMER: 990, CHILD: 1_000, LAMBDA: 1_000}  # a few timers are the framework's own
-_ACCEPTED = {
+MAX_OPEN = {ACTIVITY: 1_000, TIMER: 990, CHILD: 1_000, LAMBDA: 1_000}  # a few timers are the framework's own
+# The event by which SWF accepts each decision. It refuses one with the decision's name and "Failed".
+ACCEPTED = {
     "ActivityTaskScheduled": ACTIVITY,
     "TimerStarted": TIMER,
     "LambdaFunctionScheduled": LAMBDA,
@@ -36,17 +39,23 @@ _ACCEPTED = {
 }
 _NOT_OUTCOMES = {"ActivityTaskStarted", "LambdaFunctionStarted"}
 
+Meaning = Callable[[str | None], Hashable]  # gives a key that is equal for inputs of the same value
+
 
 @dataclass(eq=False, slots=True)
 class Command:
+    """One decision that the workflow wants, and then the task, timer or child that it opened."""
+
     decision_type: DecisionType
     attributes: Json
-    line: str
+    line: str  # where the workflow's code asked for it
     on_event: Callable[[Event], None] = lambda event: None
+    meaning: Meaning = values.meaning
+    may_differ: bool = False  # from the history, in anything but its type and name
     id: str = ""
     id_suffix: str = ""
     event_id: int = 0
-    is_admitted: bool = False
+    is_admitted: bool = False  # SWF's limit on what can be open has room for it
     is_matched: bool = False
     has_started: bool = False
     is_cancelled: bool = False
@@ -55,32 +64,39 @@ class Command:
 
     @property
     def is_moot(self) -> bool:
+        """Whether there is no longer a reason to send it."""
         return self.is_over or (self.target is not None and self.target.is_over)
 
-
-def _summary(decision_type: str, attributes: Json) -> str:
-    """All that replay compares. Inputs, timeouts and versions may change under an open run."""
-    return f"{decision_type} {callee_name(attributes)}".rstrip()
+    def members(self, now: float) -> Json:
+        """Returns the decision's members, less a new id. A timer's length counts from `now`."""
+        if self.decision_type != TIMER:
+            return self.attributes
+        seconds = ceil(round(self.attributes["when"] - now, 3))
+        return {"startToFireTimeout": str(min(max(seconds, 0), 2 * YEAR))}  # no run lives that long
 
 
 def is_throttled(event: Event) -> bool:
-    """Whether a decision met one of Amazon SWF's rate limits. That is no failure, so it is made again."""
+    """Returns whether a decision met one of Amazon SWF's rate limits. That is no failure, so it is made again."""
     return cause_of(event).endswith("RATE_EXCEEDED")
 
 
 class Commands:
+    """A run's commands: those held back by SWF's limits, those to be sent, and those that are open."""
+
     def __init__(self) -> None:
-        self._queue: deque[Command] = deque()
-        self._held: dict[str, deque[Command]] = defaultdict(deque)  # past SWF's limit on what can be open
+        self._queue: dict[Command, None] = {}
+        self._held: dict[str, deque[Command]] = defaultdict(deque)
         self._admitted: Counter[str] = Counter()
         self._open: dict[int, Command] = {}
 
     def add(self, command: Command) -> Command:
+        """Queues the command, once there is room for it."""
         self._held[command.decision_type].append(command)
         self._admit(command.decision_type)
         return command
 
     def cancel(self, command: Command, line: str) -> None:
+        """Withdraws the command if it has not been sent, and otherwise asks SWF to cancel what it opened."""
         if command.is_over or command.is_cancelled:
             return
         command.is_cancelled = True
@@ -92,50 +108,57 @@ class Commands:
             if command.decision_type == TIMER:  # TimerCanceled brings no decision task in which to use the room
                 self._release(command)
 
-    def pending(self) -> Iterator[Command]:
-        while self._queue and self._queue[0].is_moot:
-            self._queue.popleft()
-        return (command for command in self._queue if not command.is_moot)
+    def pending(self) -> list[Command]:
+        """Returns the commands to be sent, in order."""
+        self._queue = {command: None for command in self._queue if not command.is_moot}
+        return list(self._queue)
+
+    def held(self) -> list[Command]:
+        """Returns the commands that wait for room."""
+        return [
+            command for held in self._held.values() for command in held if not (command.is_over or command.is_matched)
+        ]
+
+    @property
+    def expects_events(self) -> bool:
+        """Whether anything is open or about to be, so that the run will move without a signal."""
+        return bool(self._open or self.pending())
 
     @property
     def owes_a_cancel(self) -> bool:
-        """To a child that has yet to start. It would outlive a run that closed now."""
+        """Whether a child that has yet to start must still be cancelled. It would outlive a run that closed now."""
         return any(
             command.decision_type == CHILD and command.is_cancelled and not command.has_started
             for command in self._open.values()
         )
 
     def drop_pointless(self) -> None:
-        """For a run that is about to close: nobody would hear of these again."""
+        """Withdraws the commands that nobody would hear of again, in a run that is about to close."""
         for command in self._queue:
             command.is_over |= command.decision_type in (ACTIVITY, LAMBDA, TIMER, _CANCELS[TIMER])
 
-    def match(self, event: Event, waiting_at: Callable[[], str]) -> None:
-        """Takes the event that the next command must have caused."""
-        accepted = event.type in _ACCEPTED
-        recorded = _summary(_ACCEPTED.get(event.type) or event.type.removesuffix("Failed"), members_of(event))
-        if not any(self.pending()):
-            raise WorkflowBug(f"The history has {recorded}, which the code no longer asks for", event.id, waiting_at())
-        command = self._queue.popleft()
-        if (asked := _summary(command.decision_type, command.attributes)) != recorded:
-            raise WorkflowBug(
-                f"The history has {recorded}, where the code now asks for {asked}", event.id, command.line
-            )
-        command.is_matched = True
-        command.id = members_of(event).get(ID_MEMBERS.get(command.decision_type, ""), "")
-        if command.target and command.target.decision_type != CHILD:
-            if event.type == "TimerCanceled":
-                self._end(command.target)
-        elif accepted:
-            command.event_id = event.id
-            self._open[event.id] = command
-        elif command.decision_type == TIMER:  # asyncio has no way to tell a sleeper, so it is asked for again
-            self._queue.append(command)
-        else:
-            self._end(command)
-            command.on_event(event)
+    def record(self, pairs: list[tuple[Command, Event]]) -> None:
+        """Takes the events that one decision's commands became."""
+        for command, _ in pairs:
+            command.is_matched = True
+            self._queue.pop(command, None)
+        self._make_room_for(command for command, _ in pairs if not (command.is_admitted or command.target))
+        for command, event in pairs:
+            command.id = members_of(event).get(ID_MEMBERS.get(command.decision_type, ""), "")
+            if command.target and command.target.decision_type != CHILD:
+                if event.type == "TimerCanceled":
+                    self._end(command.target)
+            elif event.type in ACCEPTED:
+                command.event_id = event.id
+                self._open[event.id] = command
+            elif command.decision_type == TIMER:  # asyncio has no way to tell a sleeper, so it is asked for again
+                self._queue[command] = None
+            else:
+                self._end(command)
+                command.on_event(event)
 
     def deliver(self, event: Event) -> None:
+        """Hands an event to the open command that it is about, if there is one."""
         command = self._open.get(opener_id(event))
         if command is None or event.type in _NOT_OUTCOMES:
             return
@@ -147,13 +170,23 @@ class Commands:
                 self._ask_to_cancel(command, command.line)
         command.on_event(event)
 
+    def _make_room_for(self, commands: Iterable[Command]) -> None:
+        """Lets held commands take the places of unsent ones. The history had them first, as calls may change order."""
+        for command in commands:
+            for other in reversed(self._queue):
+                if other.decision_type == command.decision_type and not other.is_moot:
+                    del self._queue[other]
+                    other.is_admitted, command.is_admitted = False, True
+                    self._held[other.decision_type].appendleft(other)
+                    break
+
     def _ask_to_cancel(self, command: Command, line: str) -> None:
         def answered(event: Event) -> None:
             if is_throttled(event):
                 self._ask_to_cancel(command, line)
 
         attributes = {ID_MEMBERS[command.decision_type]: command.id}
-        self._queue.append(Command(_CANCELS[command.decision_type], attributes, line, answered, target=command))
+        self._queue[Command(_CANCELS[command.decision_type], attributes, line, answered, target=command)] = None
 
     def _end(self, command: Command) -> None:
         if command.is_over:
@@ -170,8 +203,8 @@ class Commands:
 
     def _admit(self, decision_type: str) -> None:
         held = self._held[decision_type]
-        while held and self._admitted[decision_type] < _MAX_OPEN.get(decision_type, float("inf")):
-            if not (command := held.popleft()).is_over:
+        while held and self._admitted[decision_type] < MAX_OPEN.get(decision_type, inf):
+            if not ((command := held.popleft()).is_over or command.is_matched):
                 command.is_admitted = True
                 self._admitted[decision_type] += 1
-                self._queue.append(command)
+                self._queue[command] = None

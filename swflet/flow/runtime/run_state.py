@@ -2,67 +2,93 @@
 
 import asyncio
 import zlib
-from collections import defaultdict, deque
+from collections import Counter, deque
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from random import Random
 from typing import Any
 
+from swflet.flow.markers import FORMAT
 from swflet.flow.payloads.carried import Carried
-from swflet.flow.runtime.commands import TIMER, Command, Commands
-from swflet.flow.runtime.event_loop import WorkflowLoop, calling_line
+from swflet.flow.runtime.commands import Commands
+from swflet.flow.runtime.continuation import Continuation
+from swflet.flow.runtime.event_loop import WorkflowLoop, WorkflowTask
+from swflet.flow.runtime.mail import Mail, Message
+from swflet.flow.runtime.timers import Timers
+from swflet.flow.runtime.watchdog import note_pause
 from swflet.swf.shapes import Json, WorkflowExecutionStartedEventAttributes
 
 
-@dataclass
+@dataclass(eq=False)
 class LocalCall:
-    name: str
-    key: str
+    """One attempt at a local activity. `outcome` gets its result or failure, as its marker has them."""
+
+    activity: Any  # an ActivitySpec
+    text: str | None
+    id: str  # the same for all attempts of the call
+    attempt: int
     line: str
-    run: Callable[[Callable[..., Any] | None], Coroutine[Any, Any, Json]]  # takes a stand-in for its function
     outcome: asyncio.Future[Json]
 
 
 class RunState:
+    """All that the framework keeps for one run. Workflow code reaches it through `current()`."""
+
     def __init__(self, execution: Json, started: WorkflowExecutionStartedEventAttributes, carried: Carried) -> None:
         self.workflow_id: str = execution["workflowId"]
         self.run_id: str = execution["runId"]
         self.started = started
         self.random = Random(carried.seed or self.run_id)
-        self.loop = WorkflowLoop(self, zlib.crc32(self.run_id.encode()), self._start_timer)  # type: ignore[abstract]
-        self.commands = Commands()
+        self.commands, self.mail = Commands(), Mail()
+        self.timers = Timers(self.commands)
+        self.loop = WorkflowLoop(self, zlib.crc32(self.run_id.encode()), self.timers.start)  # type: ignore[abstract]
+        self.continuation = Continuation(self.loop, self.timers, self._expects_events)
         self.reusable = {key: deque(results) for key, results in carried.results.items()}
         self.reused_children: set[str] = set()
 
+        self.format = FORMAT  # of the decision in hand
         self.history_length = 0
         self.is_replaying = True
+        self.has_setback = False  # a step failed or was cancelled, so code may have left others out on purpose
         self.cancel_requested = False
         self.is_ending = False  # by failing or continuing: a handler's work would be lost, so signals stay unread
+        self.continuing_task: WorkflowTask | bool = False  # True if a sync handler called continue_as_new
         self.discarded = False
 
-        self.mailboxes: dict[str, deque[str | None]] = defaultdict(deque)
-        self.signal_handlers: dict[str, Callable[[str | None], None]] = {}
-        self.essential_tasks: list[asyncio.Task[Any]] = []  # the workflow's own, then its signal handlers'
+        self.essential_tasks: list[WorkflowTask] = []  # the workflow's own, then its signal handlers'
         self.conditions: dict[asyncio.Future[None], Callable[[], object]] = {}
         self.queries: dict[str, Callable[[], str]] = {}
         self.local_calls: deque[LocalCall] = deque()
+        self.local_counts: Counter[str] = Counter()
+        self.unserved: dict[object, Any] = {}  # the calls that no worker has taken on
         self.patches: dict[str, bool] = {}
-        self.recorded_patches: set[str] = set()  # in the step that is being replayed
+        self.recorded_patches: set[str] = set()  # in the decision that is being replayed
         self.new_patches: list[str] = []
+        self.notes: set[str] = set()  # of the decision in hand
 
     @property
     def task_list(self) -> str:
         return self.started["taskList"]["name"]
 
-    def receive_signal(self, name: str, text: str | None) -> None:
-        if not self.is_ending and (handler := self.signal_handlers.get(name)):
-            self.loop.call_soon(handler, text)
-        else:
-            self.mailboxes[name].append(text)
+    def begin_decision(self, started_id: int, time: float, format: int, notes: set[str], *, is_replaying: bool) -> None:
+        """Sets the time, the rules and the notes under which the code runs next."""
+        self.history_length, self.loop.now, self.is_replaying = started_id, time, is_replaying
+        self.format, self.notes, self.new_patches = format, notes, []
+        self.loop.keeps_order = self.timers.keep_order = format > 1
+        self.continuation.begin_decision(notes)
 
-    def start_essential(self, coroutine: Coroutine[Any, Any, Any]) -> None:
+    def receive_signal(self, message: Message) -> None:
+        """Has the signal's handler called, or queues the signal."""
+        if not (self.is_ending or self.continuation.is_holding) and (handler := self.mail.handlers.get(message.name)):
+            self.loop.call_soon(handler, message)
+        else:
+            self.mail.boxes[message.name].append(message)
+
+    def start_essential(self, coroutine: Coroutine[Any, Any, Any]) -> WorkflowTask:
+        """Starts a task that the run waits for before it closes."""
         self.essential_tasks.append(task := self.loop.create_task(coroutine))
         task.add_done_callback(self._essential_ended)
+        return task
 
     def _essential_ended(self, task: asyncio.Task[Any]) -> None:
         is_main = task is self.essential_tasks[0]
@@ -71,26 +97,41 @@ class RunState:
             self._interrupt_handlers()
 
     def _interrupt_handlers(self) -> None:
-        """The close waits for them, and they may be waiting for what will now never happen."""
+        """Cancels the handlers. The close waits for them, and they may be waiting for what will now never happen."""
         self.is_ending = True
         for task in self.essential_tasks[1:]:
             task.cancel()
 
     def request_cancel(self) -> None:
-        if not self.cancel_requested:  # a second request must not interrupt the clean-up
-            self.cancel_requested = True
+        """Cancels the workflow's task, once: a second request must not interrupt the clean-up."""
+        if not self.cancel_requested:
+            self.cancel_requested = self.has_setback = True
             if not self.essential_tasks[0].cancel():
                 self._interrupt_handlers()
 
     def run_until_blocked(self) -> None:
+        """Runs the workflow's code until all of it waits for SWF."""
+        self.continuation.round += 1
+        note_pause()
+        self._run_and_wake()
+        while self.continuation.is_holding and self.loop.error is None:
+            if not (self.cancel_requested or self.is_ending or self.continuation.may_release()):
+                break
+            self.continuation.release()
+            self.loop.run_until_idle()  # the held task goes first, before a signal can start more work
+            for message in self.mail.take_handled():
+                self.receive_signal(message)
+            self._run_and_wake()
+
+    def _run_and_wake(self) -> None:
         self.loop.run_until_idle()
         self._may_be_met = True
-        while self.conditions and self._may_be_met:
+        while self.conditions and self._may_be_met and self.loop.error is None:
             self.loop.call_soon(self._wake_one)  # on the loop, as all of the workflow's code must run
             self.loop.run_until_idle()
 
     def _wake_one(self) -> None:
-        """Whoever is woken may make the next condition false again."""
+        """Wakes the first task whose condition is met. It may make the next condition false again."""
         self._may_be_met = False
         for waiter, condition in self.conditions.items():
             if not waiter.done() and condition():
@@ -98,12 +139,12 @@ class RunState:
                 self._may_be_met = True
                 return
 
-    def _start_timer(self, when: float, fire: Callable[[], None]) -> Callable[[], None]:
-        timer = self.commands.add(Command(TIMER, {"when": when}, calling_line(), lambda event: fire()))
-        return lambda: self.commands.cancel(timer, timer.line)
+    def _expects_events(self) -> bool:
+        return self.commands.expects_events or any(not call.outcome.done() for call in self.local_calls)
 
 
 def current() -> RunState:
+    """Returns the state of the run whose code is calling."""
     loop = asyncio._get_running_loop()
     if not isinstance(loop, WorkflowLoop):
         raise RuntimeError(

@@ -1,11 +1,12 @@
 """Turns one decision task into its answer. The worker or the Lambda handler fetches the task and sends the answer."""
 
+from collections.abc import Callable
 from functools import partial
 
 from swflet.flow.client.client import Client
 from swflet.flow.replay.catalogue import Catalogue
 from swflet.flow.replay.decider import Decider
-from swflet.flow.worker.activity_runner import Answer
+from swflet.flow.worker.heartbeats import Answer
 from swflet.swf.shapes import Json
 
 
@@ -14,8 +15,13 @@ class DecisionRunner:
 
     def __init__(self, client: Client, catalogue: Catalogue, cache_size: int = 1_000) -> None:
         self._client = client
+        self.on_decided: Callable[[Json, Json], None] | None = None  # takes the run's ids and the response
         self.decider = Decider(
-            catalogue.workflows.values(), client.payloads, cache_size=cache_size, stand_ins=catalogue.fakes
+            catalogue.workflows.values(),
+            client.payloads,
+            cache_size=cache_size,
+            stand_ins=catalogue.fakes,
+            client=client,
         )
 
     async def run(self, task: Json, poll: Json | None = None) -> Answer:
@@ -31,4 +37,6 @@ class DecisionRunner:
         elif token:
             events = (await whole_history())[: task["startedEventId"]]
         response = await self.decider.decide(task | {"events": events}, whole_history)
+        if self.on_decided:
+            self.on_decided(task["workflowExecution"], response)
         return "RespondDecisionTaskCompleted", response | {"taskToken": task["taskToken"]}

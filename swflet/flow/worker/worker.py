@@ -7,7 +7,6 @@ import socket
 import time
 import uuid
 from collections import deque
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from typing import Self, cast
@@ -17,17 +16,13 @@ from swflet.flow.client.client import Client
 from swflet.flow.client.registration import Definition, register
 from swflet.flow.options import Duration, checked_name, seconds, whole_seconds
 from swflet.flow.replay.catalogue import Catalogue, Fakes, Servable
-from swflet.flow.worker.activity_runner import ActivityRunner, Answer
+from swflet.flow.worker.activity_runner import ActivityRunner
 from swflet.flow.worker.decision_runner import DecisionRunner
+from swflet.flow.worker.heartbeats import Answer
 from swflet.flow.worker.poller import Poller
-from swflet.swf.events import (
-    CLOSING_DECISIONS,
-)
+from swflet.swf.events import CLOSING_DECISIONS
 from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
-from swflet.swf.shapes import (
-    ActivityTask,
-    Json,
-)
+from swflet.swf.shapes import ActivityTask, Json
 
 logger = logging.getLogger("swflet")
 
@@ -110,10 +105,8 @@ class Worker:
         if self._pollers:
             raise RuntimeError("A worker runs only once. Make a new one.")
         await self._register()
-        most_threads = self._activity_slots * max(len(self.activity_lists), 1)
-        self._threads = ThreadPoolExecutor(most_threads, "swflet-activity")
-        self._activities = ActivityRunner(self._client, self.catalogue, self._threads)
-        self._decisions = DecisionRunner(self._client, self.catalogue, self._cache_size)
+        self._activities = ActivityRunner(self._client, self.catalogue)
+        self.decisions = DecisionRunner(self._client, self.catalogue, self._cache_size)
         for name in self.activity_lists:
             arguments = self._client.transport, "PollForActivityTask", self._poll_request(name), self._activity_slots
             self._pollers.append(Poller(*arguments, self._serve_activity, self._on_poll_error))
@@ -139,12 +132,11 @@ class Worker:
             if self.busy:
                 logger.warning("The worker stops with tasks in progress. They are left to time out.")
             self._client.local_deciders -= bool(self.decision_lists)
-            self._threads.shutdown(wait=False)
             if jobs := self._jobs():
                 for job in jobs:
                     job.cancel()
                 await asyncio.wait(jobs, timeout=1)
-            self._decisions.decider.clear()
+            self.decisions.decider.clear()
             await asyncio.sleep(0)  # cached workflows unwind in callbacks
 
     async def _drain(self) -> None:
@@ -218,8 +210,8 @@ class Worker:
             self.left_open.append((task["workflowExecution"]["runId"], task["activityId"]))
 
     async def _serve_decision(self, task_list: str, poll: Json, task: Json) -> None:
-        run_id, decider = task["workflowExecution"]["runId"], self._decisions.decider
-        operation, request = await self._decisions.run(task, poll)
+        run_id, decider = task["workflowExecution"]["runId"], self.decisions.decider
+        operation, request = await self.decisions.run(task, poll)
         closes = any(decision["decisionType"] in CLOSING_DECISIONS.values() for decision in request["decisions"][-1:])
         if self._is_sticky and decider.holds(run_id) and not self._stopping.is_set():
             own, poller = self._sticky[task_list]
