@@ -73,6 +73,12 @@ def wrong_type(expected: str, value: object) -> Misfit:
     return Misfit(f"Expected `{expected}`, got `{type(value).__name__}`")
 
 
+def cut_down(value: object, declared: type) -> Misfit:
+    """Returns the refusal of a value whose class is a subclass of the declared one."""
+    kind = type(value).__name__
+    return Misfit(f"A {kind} would arrive as a plain {declared.__name__}. Declare a union with {kind}")
+
+
 def refuse_renamed(record: type, unknown: Collection[str], missing: Collection[str]) -> None:
     """Raises RenamedField if stored data has both unknown and missing fields. Either alone is an ordinary change."""
     if unknown and missing and not rules.are_format_1:

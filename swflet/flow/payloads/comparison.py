@@ -16,6 +16,11 @@ def is_model(kind: object) -> bool:
     return isinstance(kind, type) and hasattr(kind, "model_validate_json")
 
 
+def generic_of(model: Any) -> Any:
+    """Returns a model's class without its type arguments, since `Box(...)` is as good as `Box[int](...)`."""
+    return model.__pydantic_generic_metadata__["origin"] or model
+
+
 def refuse_secret(value: object) -> None:
     """Raises Misfit for a value such as pydantic's SecretStr."""
     if hasattr(type(value), "get_secret_value"):
@@ -73,8 +78,7 @@ def _model_content(model: Any) -> Hashable:
 
         content_of(fields[name])  # refuses a secret, which the next line would hide
         fields[name] = to_jsonable_python(fields[name], fallback=repr)
-    generic = kind.__pydantic_generic_metadata__["origin"]  # Box(...) is as good as Box[int](...)
-    return generic or kind, content_of(fields), content_of(model.__pydantic_private__)
+    return generic_of(kind), content_of(fields), content_of(model.__pydantic_private__)
 
 
 @cache

@@ -1,6 +1,7 @@
 """The codec of pydantic models. It adds what their own JSON leaves out, and checks that they would arrive equal."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any, get_args
 
 import msgspec
@@ -11,11 +12,12 @@ from swflet.flow.payloads.codec import (
     Encoded,
     Misfit,
     check_tag,
+    cut_down,
     parse_any,
     refuse_renamed,
     wrong_type,
 )
-from swflet.flow.payloads.comparison import content_of, fields_of, is_model
+from swflet.flow.payloads.comparison import content_of, fields_of, generic_of, is_model
 
 
 class ModelCodec:
@@ -26,10 +28,16 @@ class ModelCodec:
     def dump(self, value: Any) -> object:
         if not is_model(type(value)):
             raise wrong_type(self._model.__name__, value)
+        if generic_of(type(value)) is not generic_of(self._model):
+            if isinstance(value, self._model):
+                raise cut_down(value, self._model)
+            raise wrong_type(self._model.__name__, value)
         try:
             return self._checked_dump(value, exclude_unset=False)
-        except Misfit:  # a default need not be valid, as in `count: int = None`
-            return self._checked_dump(value, exclude_unset=True)
+        except Misfit:
+            with suppress(Misfit):  # a default need not be valid, as in `count: int = None`
+                return self._checked_dump(value, exclude_unset=True)
+            raise
 
     def _checked_dump(self, value: Any, *, exclude_unset: bool) -> object:
         content, unset = content_of(value), _unset_paths(value)
@@ -80,6 +88,7 @@ def check_for_renames(value: Any, plain: Any) -> None:
             keys |= {
                 name: key for name, field in kind.model_fields.items() for key in _keys(name, field) if key in plain
             }
+            keys |= {name: name for name in value.model_fields_set if name in plain and keys[name] not in plain}
             missing = fields.keys() - value.model_fields_set
         else:
             missing = {name for name, key in keys.items() if key not in plain}
@@ -137,8 +146,6 @@ def _unset_paths(value: Any) -> list[str]:
 
 
 def _changed_part(sent: Any, arrived: Any) -> str:
-    if type(sent).__name__.partition("[")[0] != type(arrived).__name__.partition("[")[0]:
-        return f"A {type(sent).__name__}, declared as {type(arrived).__name__},"
     before, after = fields_of(sent) or {}, fields_of(arrived) or {}
     changed = [name for name in before if content_of(before[name]) != content_of(after.get(name))]
     return f"`{type(sent).__name__}.{changed[0]}`" if changed else f"A {type(sent).__name__}"

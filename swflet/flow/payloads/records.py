@@ -10,6 +10,7 @@ from swflet.flow.payloads.codec import (
     Encoded,
     Misfit,
     check_tag,
+    cut_down,
     parse_any,
     parse_object,
     refuse_renamed,
@@ -47,8 +48,7 @@ class DataclassCodec(_RecordCodec):
     def dump(self, value: Any) -> object:
         if type(value) is not self.record:
             if isinstance(value, self.record):
-                kind = type(value).__name__
-                raise Misfit(f"A {kind} would arrive as a plain {self.record.__name__}. Declare a union with {kind}")
+                raise cut_down(value, self.record)
             raise wrong_type(self.record.__name__, value)
         try:
             dumped = {name: within(name, codec.dump, getattr(value, name)) for name, codec in self._fields.items()}

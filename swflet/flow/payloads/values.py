@@ -35,7 +35,7 @@ def encode(value: object, declared: Any = Any, codec: Any = None) -> str:
         if not isinstance(value, str):
             raise wrong_type("Text", value)
         return value.encode().decode()  # refuses a lone surrogate
-    except (Misfit, UnicodeError, OverflowError, RecursionError) as error:
+    except (Misfit, UnicodeError, ArithmeticError, RecursionError) as error:
         raise BadPayload(str(error)) from None
 
 

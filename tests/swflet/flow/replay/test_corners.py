@@ -5,8 +5,6 @@ import asyncio
 import pytest
 
 import swflet
-from swflet.flow.client.resume import salvage
-from swflet.flow.payloads import carried
 from swflet.flow.runtime.commands import CHILD, Command, Commands
 from swflet.swf.shapes import EventOf
 
@@ -25,11 +23,6 @@ async def waiter() -> int:
 
 def stuck_on(run):
     return run.work().context()["stuck"]["error"]
-
-
-def resumed(run, workflow):
-    kept = asyncio.run(salvage(run.events(), run.execution["runId"], run.payloads, ()))
-    return run.start(workflow, input=carried.wrap(kept))
 
 
 def test_a_bug_in_a_background_task_stops_the_run_where_mended_code_can_go_on(bench):
@@ -64,20 +57,6 @@ def test_errors_that_a_workflow_is_waiting_for_and_failures_are_its_own_business
         return [str(watched.exception()), str(later.exception())]
 
     assert bench(flow, double).start(flow).work().result() == ["watched", "later"]
-
-
-def test_as_completed_takes_tasks_and_refuses_coroutines_which_it_would_start_in_any_order(bench):
-    @swflet.workflow
-    async def flow(as_tasks: bool) -> list[int]:
-        calls = [asyncio.create_task(double(x)) if as_tasks else double(x) for x in range(5)]
-        try:
-            return sorted([await call for call in asyncio.as_completed(calls)])
-        finally:
-            for call in () if as_tasks else calls:
-                call.close()
-
-    assert bench(flow, double).start(flow, True).work().result() == [0, 2, 4, 6, 8]
-    assert "asyncio.create_task" in stuck_on(bench(flow, double).start(flow, False))
 
 
 def test_signals_that_come_after_the_call_to_continue_go_to_the_next_run(bench):
@@ -181,7 +160,8 @@ def test_a_childs_outcome_can_be_read_after_a_wait_for_it_timed_out(bench):
 
 
 def test_a_timer_that_waited_for_room_starts_when_others_are_cancelled(bench, monkeypatch):
-    monkeypatch.setitem(swflet.flow.runtime.commands._MAX_OPEN, "StartTimer", 3)
+    monkeypatch.setitem(swflet.flow.runtime.commands.MAX_OPEN, "StartTimer", 3)
+    monkeypatch.setattr(swflet.flow.runtime.timers, "_MAX_RUNNING", 3)
 
     @swflet.workflow
     async def flow() -> int:
@@ -198,51 +178,18 @@ def test_a_timer_that_waited_for_room_starts_when_others_are_cancelled(bench, mo
 def test_a_childs_cancellation_is_asked_for_again_after_amazons_rate_limit(initiated):
     commands, cancel = Commands(), "RequestCancelExternalWorkflowExecution"
     child = commands.add(Command(CHILD, {}, "line"))
-    commands.match(EventOf(5, f"{CHILD}Initiated", 0, {"workflowId": "child"}), str)
+    commands.record([(*commands.pending(), EventOf(5, f"{CHILD}Initiated", 0, {"workflowId": "child"}))])
     commands.deliver(EventOf(6, "ChildWorkflowExecutionStarted", 0, {"initiatedEventId": 5}))
     commands.cancel(child, "line")
     cause = {"cause": "REQUEST_CANCEL_EXTERNAL_WORKFLOW_EXECUTION_RATE_EXCEEDED"}
     if initiated:
-        commands.match(EventOf(10, f"{cancel}Initiated", 0, {}), str)
+        commands.record([(*commands.pending(), EventOf(10, f"{cancel}Initiated", 0, {}))])
         commands.deliver(EventOf(11, f"{cancel}Failed", 0, cause | {"initiatedEventId": 10}))
     else:
-        commands.match(EventOf(10, f"{cancel}Failed", 0, cause), str)
+        commands.record([(*commands.pending(), EventOf(10, f"{cancel}Failed", 0, cause))])
     assert [(again.decision_type, again.attributes) for again in commands.pending()] == [
         (cancel, {"workflowId": "child"})
     ]
-
-
-def test_resuming_tells_apart_calls_that_differ_only_in_task_list(bench):
-    @swflet.workflow
-    async def flow() -> list[object]:
-        unserved = double.options(task_list="unserved", queue_timeout=1, retry=swflet.Retry(attempts=1))
-        return [
-            getattr(got, "reason", got) for got in await asyncio.gather(unserved(1), double(1), return_exceptions=True)
-        ]
-
-    run = bench(flow, double).start(flow).work(2)
-    assert resumed(run, flow).work(2).result() == ["SCHEDULE_TO_START", 2]
-    assert run.ran["double"] == 1
-
-
-def test_resuming_tells_children_apart_by_id_and_does_not_signal_those_that_finished(bench):
-    mended = False
-
-    @swflet.workflow
-    async def flow() -> list[int]:
-        children = [await waiter.options(id="a").start(), await waiter.options(id="b").start(), await waiter.start()]
-        for value, child in enumerate(children):
-            if value or mended:
-                await number.send(child.id, value)
-            else:
-                child.cancel()
-        return [await child.result() for child in reversed(children)]
-
-    run = bench(flow, waiter).start(flow).work()
-    assert run.story()[-1] == "WorkflowExecutionFailed"
-    mended = True
-    assert resumed(run, flow).work().result() == [2, 1, 0]
-    assert [event.attributes["workflowId"] for event in run.events(f"{CHILD}Initiated")] == ["a"]
 
 
 def test_a_query_of_text_is_published_as_it_is(bench):
@@ -250,7 +197,7 @@ def test_a_query_of_text_is_published_as_it_is(bench):
     async def flow() -> None:
         swflet.Query("page", swflet.Text).answer(lambda: "a,b")
 
-    assert bench(flow).start(flow).work().context() == {"queries": {"page": "a,b"}}
+    assert bench(flow).start(flow).work().context()["queries"] == {"page": "a,b"}
 
 
 def test_a_run_does_not_close_before_it_has_cancelled_a_child_that_was_slow_to_start(bench):

@@ -80,7 +80,7 @@ def test_retries_back_off_and_share_one_key(bench):
     assert run.result() == ["ConnectionError: down", "Failure: no use"]
     assert [event.attributes["startToFireTimeout"] for event in run.events("TimerStarted")] == ["2", "4", "5"]
     assert [event.attributes["activityId"] for event in run.events("ActivityTaskScheduled")][:4] == [
-        f"3.1#{n}" for n in (1, 2, 3, 4)
+        f"3.1@600#{n}" for n in (1, 2, 3, 4)
     ]
 
 
@@ -127,7 +127,7 @@ def test_async_handlers_finish_before_the_close_and_bad_signals_are_dropped(benc
     for text in ("1", '"one"', '{"$packed": "zlib", "data": "junk"}', "2"):
         run.signal(number, text=text)
     assert run.work().result() is None
-    assert (run.ran["double"], run.context()) == (2, {"queries": {"total": "3"}})
+    assert (run.ran["double"], run.context()) == (2, {"format": 2, "queries": {"total": "3"}})
 
 
 def test_cancellation_cleans_up_and_a_second_request_does_not_interrupt_that(bench):
