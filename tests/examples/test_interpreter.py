@@ -25,7 +25,6 @@ def test_the_program_decides_what_runs(workflows, quantity, total, branch):
     [
         (Call("divide", [], "x"), "BadProgram: 'divide'"),
         (Call("add", ["unset"], "x"), "BadProgram: 'unset'"),
-        ({"type": "goto"}, "BadInput.*goto"),
     ],
 )
 def test_a_bad_program_fails_its_run(workflows, step, message):
@@ -33,3 +32,8 @@ def test_a_bad_program_fails_its_run(workflows, step, message):
 
     with pytest.raises(swflet.WorkflowFailed, match=message):
         workflows.run(interpret, [step], {})
+
+
+def test_an_unknown_step_is_refused_at_the_start(workflows):
+    with pytest.raises(swflet.BadPayload, match="goto"):
+        workflows.start(interpret, [{"type": "goto"}], {})

@@ -117,7 +117,7 @@ class Signal(Generic[T]):
                 state.loop.halt(f"The signal {self.name!r} cannot be fetched: {error}")
             if state.is_replaying and state.format > 1:
                 state.loop.halt(f"The signal {self.name!r} was read before, and now cannot be: {error}")
-            logger.warning("Dropped the signal %r: %s", self.name, error)
+            logger.warning("Dropped the signal %r: %s", self.name, str(error))
             state.notes.add(note)
             return []
 

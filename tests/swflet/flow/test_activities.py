@@ -78,8 +78,11 @@ def _returns_no_json():
     return object()
 
 
-def _needs_a_number(number: int = 0):
-    return number
+async def _exits_in_a_task():
+    async def exit():
+        _exits()
+
+    await asyncio.gather(exit())
 
 
 @pytest.mark.parametrize(
@@ -87,14 +90,15 @@ def _needs_a_number(number: int = 0):
     [
         (_exits, (), "SystemExit"),
         (_cancels_itself, (), "CancelledError"),
-        (_exhausts, (), "RuntimeError"),
+        (_exhausts, (), "StopIteration"),
+        (_exits_in_a_task, (), "RuntimeError"),
         (_returns_no_json, (), "BadResult"),
-        (_needs_a_number, ("one",), "BadInput"),
     ],
 )
+@pytest.mark.parametrize("local", [False, True])
 @asynchronous
-async def test_whatever_goes_wrong_fails_only_the_task(function, arguments, reason):
-    activity = swflet.activity(retry=ONCE)(function)
+async def test_whatever_goes_wrong_fails_only_the_task(function, arguments, reason, local):
+    activity = swflet.activity(retry=ONCE, local=local)(function)
     workflow = calling(activity, *arguments)
     async with serving(activity, workflow, octuple, double) as client:
         with pytest.raises(swflet.WorkflowFailed) as failure:

@@ -69,7 +69,7 @@ async def test_signals_and_queries():
 
 @asynchronous
 async def test_a_query_waits_for_the_decision_on_its_handles_signal(monkeypatch):
-    monkeypatch.setattr("swflet.flow.client.handle._SIGNAL_PATIENCE_SECONDS", 60)
+    monkeypatch.setattr("swflet.flow.client.handle._PATIENCE_SECONDS", 60)
     async with Network() as network, serving(tally, endpoint=network.url) as client:
         handle = await client.start(tally)
         assert await handle.query(total) == 0

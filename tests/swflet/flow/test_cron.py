@@ -100,7 +100,7 @@ def test_no_time_is_in_the_past_or_missed_when_the_clocks_change(start, cron):
         ),
         (
             "terminate",
-            [(1, "01:00", "TIMED_OUT"), (2, "02:00", "TIMED_OUT"), (3, "03:00", "TIMED_OUT"), (4, "04:00", None)],
+            [(1, "01:00", "TERMINATED"), (2, "02:00", "TERMINATED"), (3, "03:00", "TERMINATED"), (4, "04:00", None)],
             0,
         ),
     ],

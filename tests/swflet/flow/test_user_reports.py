@@ -122,11 +122,11 @@ async def test_workers_that_start_together_register_the_same_types():
 
 
 @asynchronous
-async def test_a_missing_or_deprecated_type_raises_at_the_await():
+async def test_a_deprecated_type_raises_at_the_await_and_a_missing_one_after_the_queue_timeout():
     @swflet.workflow
     async def attempt(name: str) -> str:
         try:
-            return str(await double.options(name=name)(1))
+            return str(await double.options(name=name, queue_timeout=1)(1))
         except swflet.ActivityFailed as failure:
             return failure.reason
 
@@ -204,7 +204,7 @@ async def test_continue_as_new_does_not_wait_for_an_abandoned_child():
 
 @asynchronous
 async def test_a_worker_claims_only_what_it_has_a_slot_for_and_fails_what_it_lacks(tmp_path):
-    lacking = double.options(retry=ONCE)
+    lacking = double.options(queue_timeout=2)
 
     @swflet.workflow
     async def three(folder: str) -> list[str]:
