@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any, Generic, Never, TypeVar
 
 from swflet.flow.activity_ids import timeout_hints
+from swflet.flow.authoring.fingerprints import fingerprint
 from swflet.flow.authoring.issuing import Call, delay, issue, read_result, result_of, step, until_served
 from swflet.flow.authoring.specs import ActivitySpec, WorkflowSpec
 from swflet.flow.failures import ActivityFailed, BadPayload, ContinueAsNew, WorkflowFailed
@@ -105,7 +106,7 @@ class _LocalAttempts:
     def __init__(self, activity: ActivitySpec, text: str | None, line: str) -> None:
         self._activity, self._text, self._line, self.attributes = activity, text, line, {"input": text}
         # Not from event ids: a decision task that is lost and made again must give the call the same id.
-        counts, key = current().local_counts, call_key(activity.name, text)
+        counts, key = current().local_counts, call_key(activity.name, fingerprint(activity, text))
         counts[key] += 1
         self._id = f"{key}.{counts[key]}"
 

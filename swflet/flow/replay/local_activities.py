@@ -3,13 +3,13 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable, Mapping
-from hashlib import sha256
 from typing import Any
 
 import msgspec
 
 from swflet.flow.attempts.attempt import Attempt
 from swflet.flow.attempts.context import ActivityContext
+from swflet.flow.authoring.fingerprints import fingerprint
 from swflet.flow.failures import BadPayload, Failure, WorkflowBug, describe
 from swflet.flow.options import ACTIVITY_SECONDS, seconds
 from swflet.flow.payloads.packing import Payloads
@@ -59,7 +59,8 @@ class LocalActivities:
         """Runs the call, unless it has run. Returns its marker's details, packed and not."""
         if (call.id, call.attempt) not in self._done:
             text, record = call.text, {"name": call.activity.name, "id": call.id, "attempt": call.attempt}
-            record |= {"digest": _digest(text)} if text and len(text) > _MAX_RECORDED_INPUT else {"input": text}
+            is_long = len(text or "") > _MAX_RECORDED_INPUT
+            record |= {"digest": fingerprint(call.activity, text)} if is_long else {"input": text}
             outcome = await self._outcome(call, state, seconds_left)
             try:
                 details = await self._payloads.pack(_encode(record | outcome))
@@ -139,17 +140,8 @@ def _take_call(state: RunState, record: Json, event_id: int) -> LocalCall:
 
 def _has_input(call: LocalCall, record: Json) -> bool:
     if "digest" in record:
-        return bool(call.text and _digest(call.text) == record["digest"])
+        return bool(fingerprint(call.activity, call.text) == record["digest"])
     return is_same_input(call.activity.parameters.input_meaning, call.text, record.get("input"))
-
-
-def _digest(text: str) -> str:
-    """Returns a digest that does not depend on the order of JSON's members."""
-    try:
-        raw = msgspec.json.encode(msgspec.json.decode(text), order="sorted")
-    except (ValueError, RecursionError):
-        raw = text.encode()
-    return sha256(raw).hexdigest()[:32]
 
 
 def _encode(record: Json) -> str:

@@ -1,0 +1,72 @@
+"""Faults that the framework's simulator found, each in its smallest form."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+import pydantic
+import pytest
+
+import swflet
+
+
+@dataclass
+class Order:
+    text: str
+
+
+@dataclass
+class LongerOrder(Order):
+    note: str = "none"
+    extras: list[str] = field(default_factory=list)
+
+
+class Model(pydantic.BaseModel):
+    text: str
+
+
+class LongerModel(Model):
+    note: str = "none"
+
+
+def local_payer(kind, keys):
+    @swflet.activity(local=True)
+    async def pay(order: kind) -> None:
+        keys.append(swflet.current_activity().key)
+        if swflet.current_activity().attempt == 1:
+            raise ConnectionError
+
+    @swflet.workflow(decision_timeout=2)
+    async def payer(text: str) -> None:
+        await pay(kind(text=text))
+
+    return payer
+
+
+@pytest.mark.parametrize("length", [10, 9_000])
+@pytest.mark.parametrize("is_lost", [False, True])
+@pytest.mark.parametrize(("before", "after"), [(Order, LongerOrder), (Model, LongerModel)])
+def test_a_local_call_keeps_its_key_when_its_input_gains_an_optional_field(bench, before, after, is_lost, length):
+    keys = []
+    run = bench(payer := local_payer(before, keys)).start(payer, "x" * length)
+    run.decide(respond=not is_lost)
+    run.deploy(local_payer(after, keys))
+    assert run.work(5).story()[-1] == "WorkflowExecutionCompleted"
+    assert len(set(keys)) == 1
+
+
+def test_local_calls_that_differ_only_in_an_optional_field_keep_their_keys_in_any_order(bench):
+    keys, notes = set(), ["none", "other"]
+
+    @swflet.activity(local=True)
+    async def pay(order: LongerOrder) -> None:
+        keys.add((order.note, swflet.current_activity().key))
+
+    @swflet.workflow(decision_timeout=2)
+    async def payer() -> None:
+        await asyncio.gather(*(pay(LongerOrder("x", note)) for note in notes))
+
+    run = bench(payer).start(payer)
+    run.decide(respond=False)
+    notes.reverse()
+    run.work(3).result()
+    assert len(keys) == len({key for _, key in keys}) == 2
