@@ -242,6 +242,7 @@ class Execution:
     async def _finish_local_calls(self, batch: list[tuple[LocalCall, Json]]) -> None:
         def finish() -> None:
             note_errors_acted_on(self.state)
+            self.state.local_batch = [call for call, _ in batch]
             for call, outcome in batch:
                 if not call.outcome.done():
                     call.outcome.set_result(outcome)

@@ -5,6 +5,7 @@ import zlib
 from collections import Counter, deque
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
+from itertools import chain
 from random import Random
 from typing import Any
 
@@ -59,6 +60,7 @@ class RunState:
         self.conditions: dict[asyncio.Future[None], Callable[[], object]] = {}
         self.queries: dict[str, Callable[[], str]] = {}
         self.local_calls: deque[LocalCall] = deque()
+        self.local_batch: list[LocalCall] = []  # those that have just run, and get their outcomes one by one
         self.local_counts: Counter[str] = Counter()
         self.unserved: dict[object, Any] = {}  # the calls that no worker has taken on
         self.patches: dict[str, bool] = {}
@@ -140,7 +142,8 @@ class RunState:
                 return
 
     def _expects_events(self) -> bool:
-        return self.commands.expects_events or any(not call.outcome.done() for call in self.local_calls)
+        local = chain(self.local_batch, self.local_calls)
+        return self.commands.expects_events or any(not call.outcome.done() for call in local)
 
 
 def current() -> RunState:

@@ -70,3 +70,29 @@ def test_local_calls_that_differ_only_in_an_optional_field_keep_their_keys_in_an
     notes.reverse()
     run.work(3).result()
     assert len(keys) == len({key for _, key in keys}) == 2
+
+
+def test_continuing_as_new_waits_for_handlers_whose_local_activities_ran_together(bench):
+    add = swflet.Signal("add", int)
+
+    @swflet.activity(local=True)
+    async def book(amount: int) -> int:
+        return amount
+
+    @swflet.workflow
+    async def counter(total: int) -> int:
+        async def handle(amount):
+            nonlocal total
+            booked = await book(amount)
+            total += booked
+
+        if total:
+            return total
+        add.on(handle)
+        await swflet.wait_until(lambda: total)
+        counter.continue_as_new(total)
+
+    run = bench(counter).start(counter, 0).work()
+    for amount in (1, 2, 4):
+        run.signal(add, amount)
+    assert run.work().follow().result() == 7
