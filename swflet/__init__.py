@@ -11,7 +11,7 @@ _EXPORTS = {
     "flow.builtin.fan_out": ("fan_out",),
     "flow.authoring.calls": ("Child",),
     "flow.client.client": ("Client",),
-    "flow.client.starting": ("AlreadyStarted", "WorkflowNotFound"),
+    "flow.client.starting": ("AlreadyCompleted", "AlreadyStarted", "WorkflowNotFound"),
     "flow.client.schedule": ("Schedule", "schedule"),
     "flow.builtin.cron": ("ScheduleStatus",),
     "flow.authoring.definitions": ("Activity", "Workflow", "activity", "workflow"),
@@ -30,56 +30,68 @@ _EXPORTS = {
         "wait_until",
     ),
     "flow.authoring.messages": ("Query", "Signal"),
+    "flow.recovery.preview": ("Preview", "RewindRefused"),
+    "flow.client.task_lists": ("TaskList",),
     "flow.options": ("Retry",),
     "flow.worker.serverless": ("lambda_handler",),
-    "swf.faults": ("SwfError",),
+    "swf.faults": ("SwfError", "Unsupported"),
     "flow.payloads.values": ("Text",),
     "flow.worker.worker": ("Worker",),
 }
 
 if TYPE_CHECKING:
-    from swflet.access.connections import connect as connect
-    from swflet.access.connections import deployment_region as deployment_region
-    from swflet.access.connections import refreshing_credentials as refreshing_credentials
+    from swflet.access.connections import (
+        connect as connect,
+        deployment_region as deployment_region,
+        refreshing_credentials as refreshing_credentials,
+    )
     from swflet.access.errors import AccessError as AccessError
-    from swflet.flow.attempts.context import ActivityContext as ActivityContext
-    from swflet.flow.attempts.context import current_activity as current_activity
+    from swflet.flow.attempts.context import ActivityContext as ActivityContext, current_activity as current_activity
     from swflet.flow.authoring.calls import Child as Child
-    from swflet.flow.authoring.definitions import Activity as Activity
-    from swflet.flow.authoring.definitions import Workflow as Workflow
-    from swflet.flow.authoring.definitions import activity as activity
-    from swflet.flow.authoring.definitions import workflow as workflow
-    from swflet.flow.authoring.messages import Query as Query
-    from swflet.flow.authoring.messages import Signal as Signal
-    from swflet.flow.authoring.primitives import info as info
-    from swflet.flow.authoring.primitives import logger as logger
-    from swflet.flow.authoring.primitives import now as now
-    from swflet.flow.authoring.primitives import patched as patched
-    from swflet.flow.authoring.primitives import random as random
-    from swflet.flow.authoring.primitives import run_lambda as run_lambda
-    from swflet.flow.authoring.primitives import sleep as sleep
-    from swflet.flow.authoring.primitives import unchecked as unchecked
-    from swflet.flow.authoring.primitives import uuid4 as uuid4
-    from swflet.flow.authoring.primitives import wait_until as wait_until
+    from swflet.flow.authoring.definitions import (
+        Activity as Activity,
+        Workflow as Workflow,
+        activity as activity,
+        workflow as workflow,
+    )
+    from swflet.flow.authoring.messages import Query as Query, Signal as Signal
+    from swflet.flow.authoring.primitives import (
+        info as info,
+        logger as logger,
+        now as now,
+        patched as patched,
+        random as random,
+        run_lambda as run_lambda,
+        sleep as sleep,
+        unchecked as unchecked,
+        uuid4 as uuid4,
+        wait_until as wait_until,
+    )
     from swflet.flow.builtin.cron import ScheduleStatus as ScheduleStatus
     from swflet.flow.builtin.fan_out import fan_out as fan_out
     from swflet.flow.client.client import Client as Client
     from swflet.flow.client.handle import Handle as Handle
-    from swflet.flow.client.schedule import Schedule as Schedule
-    from swflet.flow.client.schedule import schedule as schedule
-    from swflet.flow.client.starting import AlreadyStarted as AlreadyStarted
-    from swflet.flow.client.starting import WorkflowNotFound as WorkflowNotFound
-    from swflet.flow.failures import ActivityFailed as ActivityFailed
-    from swflet.flow.failures import BadPayload as BadPayload
-    from swflet.flow.failures import Failure as Failure
-    from swflet.flow.failures import QueryFailed as QueryFailed
-    from swflet.flow.failures import WorkflowBug as WorkflowBug
-    from swflet.flow.failures import WorkflowFailed as WorkflowFailed
+    from swflet.flow.client.schedule import Schedule as Schedule, schedule as schedule
+    from swflet.flow.client.starting import (
+        AlreadyCompleted as AlreadyCompleted,
+        AlreadyStarted as AlreadyStarted,
+        WorkflowNotFound as WorkflowNotFound,
+    )
+    from swflet.flow.client.task_lists import TaskList as TaskList
+    from swflet.flow.failures import (
+        ActivityFailed as ActivityFailed,
+        BadPayload as BadPayload,
+        Failure as Failure,
+        QueryFailed as QueryFailed,
+        WorkflowBug as WorkflowBug,
+        WorkflowFailed as WorkflowFailed,
+    )
     from swflet.flow.options import Retry as Retry
     from swflet.flow.payloads.values import Text as Text
+    from swflet.flow.recovery.preview import Preview as Preview, RewindRefused as RewindRefused
     from swflet.flow.worker.serverless import lambda_handler as lambda_handler
     from swflet.flow.worker.worker import Worker as Worker
-    from swflet.swf.faults import SwfError as SwfError
+    from swflet.swf.faults import SwfError as SwfError, Unsupported as Unsupported
 else:
     _MODULES = {name: module for module, names in _EXPORTS.items() for name in names}
     __all__ = sorted(_MODULES)

@@ -55,9 +55,10 @@ class ActivityFailed(Failure):
 
 
 class WorkflowFailed(Failure):
-    """A workflow did not complete, or could not be started or signalled."""
+    """A workflow did not complete, or could not be started or signalled. A client sets `workflow_id`."""
 
     noun = "workflow"
+    workflow_id: str | None = None
 
 
 class NotRun(Failure):
@@ -103,6 +104,15 @@ class _Details(msgspec.Struct):
     retryable: bool = True
     trace: str = ""
     classes: list[str] = []
+    setback: tuple[int, int] | msgspec.UnsetType = msgspec.UNSET
+
+
+def read_setback(attributes: dict[str, Any]) -> tuple[int, int] | None:
+    """Returns where a run first met its failure: an event's id, and a count of that decision's local activities."""
+    try:
+        return msgspec.json.decode(attributes.get("details", ""), type=_Details).setback or None
+    except (ValueError, RecursionError):
+        return None
 
 
 def class_name(kind: type) -> str:
@@ -119,17 +129,17 @@ def as_failure(error: BaseException) -> BaseException | None:
     return error if isinstance(error, Failure | ContinueAsNew | TimeoutError | asyncio.CancelledError) else None
 
 
-def describe(error: BaseException) -> dict[str, str]:
+def describe(error: BaseException, setback: tuple[int, int] | None = None) -> dict[str, str]:
     """Returns an error as SWF's `reason` and `details`, shortened to fit and still valid JSON."""
     failure = (
         error if isinstance(error, Failure) else Failure(text_of(error), reason=type(error).__name__, retryable=True)
     )
     message, trace = storable(failure.message), storable(failure.trace + "".join(traceback.format_exception(error)))
     classes = [class_name(kind) for kind in type(error).__mro__[:-1][:_MAX_CLASSES]]
-    while (
-        len(details := msgspec.json.encode(_Details(message, failure.retryable, trace, classes)).decode())
-        > _MAX_DETAILS
-    ):
+    while True:
+        known = _Details(message, failure.retryable, trace, classes, setback or msgspec.UNSET)
+        if len(details := msgspec.json.encode(known).decode()) <= _MAX_DETAILS:
+            break
         message, trace = (_halved(message), trace) if len(message) > len(trace) else (message, _halved(trace))
     return {"reason": storable(failure.reason)[:_MAX_REASON], "details": details}
 

@@ -14,4 +14,5 @@ NOTES_MARKER = "swflet.notes"  # what the framework chose in this decision, such
 UNREAD_MARKER = "swflet.unread"  # the signals that a run closed without dealing with
 DELAY_SUFFIX = ".delay"  # ends the id of a timer between two attempts
 STUCK_SUFFIX = ".stuck"  # ends the id of a timer after which a call that no worker takes on is tried again
+REWIND_MARKER = "swflet.rewound"  # the server writes it, and others whose names begin so, at a rewind's cut
 RESULTS_SIGNAL = "swflet.results."  # a part of the results of a fan-out's child

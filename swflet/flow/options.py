@@ -23,6 +23,7 @@ RUN_SETTINGS = {
     "executionStartToCloseTimeout",
     "taskStartToCloseTimeout",
 }
+KEPT_SETTINGS = {"workflowType", *RUN_SETTINGS}
 YEAR = 365 * 86_400
 ACTIVITY_SECONDS, DECISION_SECONDS = 600, 30
 _BARRED = re.compile(r"[/|\x00-\x1f\x7f-\x9f]|\A\s|\s\Z|\Aarn\Z")
@@ -107,6 +108,8 @@ class WorkflowOptions(_TypeOptions, total=False):
     tags: Sequence[str]
     child_policy: Literal["TERMINATE", "REQUEST_CANCEL", "ABANDON"]
     lambda_role: str
+    if_open: Literal["refuse", "return"]
+    if_completed: Literal["allow", "refuse", "return"]
 
 
 def checked_name(text: str, what: str, limit: int = 256) -> str:
@@ -154,6 +157,15 @@ def workflow_settings(options: WorkflowOptions, task_list: str) -> Json:
     if "lambda_role" in options:
         settings["lambdaRole"] = options["lambda_role"]
     return settings
+
+
+def start_policies(options: WorkflowOptions) -> Json:
+    """Returns StartRun's members for an id that is in use, where they are not the defaults."""
+    if_open, if_completed = options.get("if_open", "refuse"), options.get("if_completed", "allow")
+    if if_open not in ("refuse", "return") or if_completed not in ("allow", "refuse", "return"):
+        raise ValueError("`if_open` is 'refuse' or 'return', and `if_completed` is one of those or 'allow'.")
+    policies = {} if if_open == "refuse" else {"ifOpen": if_open.upper()}
+    return policies if if_completed == "allow" else policies | {"ifCompleted": if_completed.upper()}
 
 
 def _routing(options: _TypeOptions, task_list: str) -> Json:

@@ -5,9 +5,9 @@ from contextlib import suppress
 from botocore.exceptions import BotoCoreError, ClientError
 
 from swflet.flow.client.client import Client
-from swflet.flow.client.resume import KEPT_SETTINGS
 from swflet.flow.client.starting import start_run
 from swflet.flow.failures import BadPayload
+from swflet.flow.options import KEPT_SETTINGS
 from swflet.flow.payloads import carried
 from swflet.swf.shapes import Json, WorkflowExecutionStartedEventAttributes
 

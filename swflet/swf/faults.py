@@ -4,6 +4,7 @@ import msgspec
 
 UNKNOWN_RESOURCE, THROTTLED = "UnknownResourceFault", "ThrottlingException"
 ALREADY_STARTED = "WorkflowExecutionAlreadyStartedFault"
+UNKNOWN_OPERATION = "UnknownOperationException"
 DENIED = ("AccessDeniedException", "OperationNotPermittedFault")
 UNREACHABLE, OUTCOME_UNKNOWN = "Unreachable", "OutcomeUnknown"  # ours, for a call that got no reply
 _NOTHING_HAPPENED = (THROTTLED, UNREACHABLE, "ServiceUnavailable")
@@ -17,7 +18,10 @@ class SwfError(Exception):
             sent and not answered.
         message: What the endpoint said.
         maybe_applied: Whether this attempt, or an earlier one, may have taken effect.
+        workflow_id: The workflow that it concerns, if it comes from starting one or from waiting for its result.
     """
+
+    workflow_id: str | None = None
 
     def __init__(self, code: str, message: str = "") -> None:
         super().__init__(code, message)
@@ -31,6 +35,14 @@ class SwfError(Exception):
     def is_transient(self) -> bool:
         """Whether the same call may succeed later."""
         return self.code == OUTCOME_UNKNOWN or self.code in _NOTHING_HAPPENED
+
+
+class Unsupported(SwfError):
+    """The endpoint is Amazon SWF or an older swflet, and cannot do what was asked."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(UNKNOWN_OPERATION, message)
+        self.args = (message,)
 
 
 class _Fault(msgspec.Struct):

@@ -15,12 +15,9 @@ _MODULES = {
 }
 
 if TYPE_CHECKING:
-    from swflet.flow.replay.saved_histories import BadHistory as BadHistory
-    from swflet.flow.replay.saved_histories import check_history as check_history
-    from swflet.testing.blocking import Run as Run
-    from swflet.testing.blocking import Workflows as Workflows
-    from swflet.testing.environment import AsyncRun as AsyncRun
-    from swflet.testing.environment import AsyncWorkflows as AsyncWorkflows
+    from swflet.flow.replay.saved_histories import BadHistory as BadHistory, check_history as check_history
+    from swflet.testing.blocking import Run as Run, Workflows as Workflows
+    from swflet.testing.environment import AsyncRun as AsyncRun, AsyncWorkflows as AsyncWorkflows
     from swflet.testing.timekeeper import Stalled as Stalled
 else:
     __all__ = sorted(_MODULES)

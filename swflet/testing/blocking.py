@@ -2,14 +2,16 @@
 
 import asyncio
 import threading
-from collections.abc import Coroutine, Iterable
+from collections.abc import Coroutine
 from contextlib import ExitStack
 from datetime import datetime
-from typing import Any, Generic, ParamSpec, Self, TypeVar, overload
+from typing import Any, Generic, ParamSpec, Self, TypeVar, Unpack, overload
 
 from swflet.flow.authoring.definitions import Activity, Workflow
 from swflet.flow.authoring.messages import Query, Signal
 from swflet.flow.options import Duration
+from swflet.flow.recovery.options import RewindOptions
+from swflet.flow.recovery.preview import Preview
 from swflet.flow.replay.catalogue import Fakes, Servable
 from swflet.flow.worker.worker import Worker
 from swflet.swf.shapes import Json
@@ -157,6 +159,22 @@ class Run(Generic[R]):
         """Returns all of the run's events, as they are on the wire."""
         return self._workflows.call(self._inner.history())
 
-    def resume(self, *, redo: Iterable[Activity[..., Any] | Workflow[..., Any] | str] = ()) -> "Run[R]":
-        """Runs a workflow that did not complete again, as `Handle.resume` does, and returns the new run."""
-        return Run(self._workflows.call(self._inner.resume(redo=redo)), self._workflows)
+    def pause(self, reason: str = "") -> None:
+        """Has the run hand out no tasks."""
+        self._workflows.call(self._inner.pause(reason))
+
+    def unpause(self, reason: str = "") -> None:
+        """Has the run hand out its tasks again."""
+        self._workflows.call(self._inner.unpause(reason))
+
+    def resume(self, **options: Unpack[RewindOptions]) -> "Run[R]":
+        """Has a workflow that did not complete go on, as `Handle.resume` does, and returns the new run."""
+        return Run(self._workflows.call(self._inner.resume(**options)), self._workflows)
+
+    def rewind(self, to: int, **options: Unpack[RewindOptions]) -> "Run[R]":
+        """Takes the workflow back to before an event, as `Handle.rewind` does, and returns the new run."""
+        return Run(self._workflows.call(self._inner.rewind(to, **options)), self._workflows)
+
+    def preview(self, to: int | None = None, **options: Unpack[RewindOptions]) -> Preview:
+        """Returns what `resume` or `rewind` would do."""
+        return self._workflows.call(self._inner.preview(to, **options))

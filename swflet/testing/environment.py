@@ -1,16 +1,17 @@
 """Workers and a client on an in-memory emulator, for async tests."""
 
 import asyncio
-from collections.abc import Iterable
 from contextlib import AsyncExitStack
 from datetime import datetime
-from typing import Any, Generic, ParamSpec, Self, TypeVar, overload
+from typing import Any, Generic, ParamSpec, Self, TypeVar, Unpack, overload
 
 from swflet.flow.authoring.definitions import Activity, Workflow
 from swflet.flow.authoring.messages import Query, Signal
 from swflet.flow.client.client import Client
 from swflet.flow.client.handle import Handle
 from swflet.flow.options import Duration, seconds
+from swflet.flow.recovery.options import RewindOptions
+from swflet.flow.recovery.preview import Preview
 from swflet.flow.replay.catalogue import Fakes, Servable
 from swflet.flow.worker.worker import Worker
 from swflet.swf.shapes import Json
@@ -176,9 +177,25 @@ class AsyncRun(Generic[R]):
         """Returns all of the run's events, as they are on the wire."""
         return await (await self._caught_up()).history()
 
-    async def resume(self, *, redo: Iterable[Activity[..., Any] | Workflow[..., Any] | str] = ()) -> "AsyncRun[R]":
-        """Runs a workflow that did not complete again, as `Handle.resume` does, and returns the new run."""
-        return AsyncRun(await (await self._caught_up()).resume(redo=redo), self._time, self._replayer)
+    async def pause(self, reason: str = "") -> None:
+        """Has the run hand out no tasks."""
+        await (await self._caught_up()).pause(reason)
+
+    async def unpause(self, reason: str = "") -> None:
+        """Has the run hand out its tasks again."""
+        await (await self._caught_up()).unpause(reason)
+
+    async def resume(self, **options: Unpack[RewindOptions]) -> "AsyncRun[R]":
+        """Has a workflow that did not complete go on, as `Handle.resume` does, and returns the new run."""
+        return AsyncRun(await (await self._caught_up()).resume(**options), self._time, self._replayer)
+
+    async def rewind(self, to: int, **options: Unpack[RewindOptions]) -> "AsyncRun[R]":
+        """Takes the workflow back to before an event, as `Handle.rewind` does, and returns the new run."""
+        return AsyncRun(await (await self._caught_up()).rewind(to, **options), self._time, self._replayer)
+
+    async def preview(self, to: int | None = None, **options: Unpack[RewindOptions]) -> Preview:
+        """Returns what `resume` or `rewind` would do."""
+        return await (await self._caught_up()).preview(to, **options)
 
     async def _caught_up(self) -> Handle[R]:
         await self._time.catch_up()

@@ -25,8 +25,15 @@ from swflet.transport.signer import Signer
 
 logger = logging.getLogger("swflet")
 
-# Any other call, if it is repeated, has no further effect or is refused.
-_NOT_REPEATABLE = ("StartWorkflowExecution", "SignalWorkflowExecution")
+# Any other call, if it is repeated, has no further effect or is refused. These have none if they carry a request id.
+_NOT_REPEATABLE = (
+    "StartWorkflowExecution",
+    "SignalWorkflowExecution",
+    "StartRun",
+    "SignalRun",
+    "SignalWithStartRun",
+    "RewindRun",
+)
 _THROTTLING_PATIENCE_SECONDS, _OUTAGE_PATIENCE_SECONDS = 60, 15
 _KEYS_SECONDS = 30
 _decode_reply = msgspec.json.Decoder(Json).decode
@@ -97,13 +104,14 @@ class Transport:
     async def call(self, operation: str, members: Json) -> Json:
         """Calls an operation, and repeats it through throttling and short outages where that is safe."""
         began, maybe_applied = time.monotonic(), False
+        is_once_only = operation in _NOT_REPEATABLE and not members.keys() & {"requestId", "dryRun"}
         for failures in count():
             try:
                 return await self.call_once(operation, members)
             except SwfError as error:
                 error.maybe_applied = maybe_applied = maybe_applied or error.maybe_applied
                 patience = _THROTTLING_PATIENCE_SECONDS if error.code == THROTTLED else _OUTAGE_PATIENCE_SECONDS
-                is_safe = error.is_transient and not (maybe_applied and operation in _NOT_REPEATABLE)
+                is_safe = error.is_transient and not (maybe_applied and is_once_only)
                 if not is_safe or (failures and time.monotonic() - began > patience):
                     raise
                 if failures == 4:
@@ -150,7 +158,8 @@ class Transport:
             async with self._http.post(self._url, data=body, headers=headers, allow_redirects=False) as response:
                 status, reply = response.status, await response.read()
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            raise SwfError(UNREACHABLE, f"{self.caller.url} cannot be reached: {error}") from error
+            hint = ". Is `swflet serve` running?" if self.caller.is_emulator else ""
+            raise SwfError(UNREACHABLE, f"{self.caller.url} cannot be reached: {error}{hint}") from error
         except (aiohttp.ClientError, OSError) as error:
             raise SwfError(OUTCOME_UNKNOWN, f"{self.caller.url} did not answer {operation}: {error!r}") from error
         if status == 200:

@@ -11,12 +11,14 @@ from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import ReadOnlyCredentials
 
+from swflet.swf.operations import target_of
+
 
 class _Template:
     """An operation's signed request, with the body left blank."""
 
     def __init__(self, url: str, region: str, operation: str, keys: ReadOnlyCredentials) -> None:
-        headers = {"Content-Type": "application/x-amz-json-1.0", "X-Amz-Target": f"SimpleWorkflowService.{operation}"}
+        headers = {"Content-Type": "application/x-amz-json-1.0", "X-Amz-Target": target_of(operation)}
         self._auth, self._request = SigV4Auth(keys, "swf", region), AWSRequest("POST", url, headers)
         self._auth.add_auth(self._request)
         self._headers = dict(self._request.headers.items())

@@ -2,8 +2,7 @@
 
 import re
 import time
-from datetime import UTC, date, datetime, timedelta
-from datetime import time as time_of_day
+from datetime import UTC, date, datetime, time as time_of_day, timedelta
 
 import click
 

@@ -2,9 +2,9 @@
 
 import asyncio
 from contextvars import ContextVar
-from hashlib import sha256
 from typing import Any, Never
 
+from swflet.flow.activity_ids import key_from
 from swflet.flow.failures import storable
 from swflet.flow.payloads import values
 
@@ -26,18 +26,18 @@ class ActivityContext:
         cancel_requested: Whether the task was cancelled or has timed out, or its run has closed.
     """
 
-    def __init__(self, execution: dict[str, Any], call_id: str, attempt: int, token: str, client: Any) -> None:
+    def __init__(self, execution: dict[str, Any], key_text: str, attempt: int, token: str, client: Any) -> None:
         self.workflow_id: str = execution["workflowId"]
         self.run_id: str = execution["runId"]
         self.attempt, self.token, self.cancel_requested = attempt, token, False
-        self._call_id, self._client = call_id, client
+        self._key_text, self._client = key_text, client
         self._details: str | None = None
         self._wants_beat = False
 
     @property
     def key(self) -> str:
-        """An idempotency key. It is the same for every attempt of this call, and for no other call."""
-        return sha256(f"{self.run_id}\n{self._call_id}".encode()).hexdigest()[:32]
+        """An idempotency key. It is the same for every attempt of this call, also after a resume, and for no other."""
+        return key_from(self._key_text)
 
     def heartbeat(self, details: object = None) -> None:
         """Reports progress, with `details`, and returns at once. Raises `CancelledError` if the task is cancelled."""

@@ -5,9 +5,10 @@ from functools import partial
 from itertools import count
 from typing import Any, Generic, Never, TypeVar
 
-from swflet.flow.activity_ids import timeout_hints
+from swflet.flow.activity_ids import key_from, timeout_hints
 from swflet.flow.authoring.fingerprints import fingerprint
 from swflet.flow.authoring.issuing import Call, delay, issue, read_result, result_of, step, until_served
+from swflet.flow.authoring.past_calls import past_call, past_retry
 from swflet.flow.authoring.specs import ActivitySpec, WorkflowSpec
 from swflet.flow.failures import ActivityFailed, BadPayload, ContinueAsNew, WorkflowFailed
 from swflet.flow.options import (
@@ -17,6 +18,7 @@ from swflet.flow.options import (
     activity_settings,
     checked_name,
     seconds,
+    start_policies,
     whole_seconds,
     workflow_settings,
 )
@@ -25,6 +27,7 @@ from swflet.flow.payloads.carried import call_key, place_of
 from swflet.flow.payloads.packing import MAX_CHARACTERS
 from swflet.flow.runtime.commands import ACTIVITY, CHILD, LAMBDA, SIGNAL, Command, Meaning
 from swflet.flow.runtime.event_loop import running_task
+from swflet.flow.runtime.rewinds import PastCall
 from swflet.flow.runtime.run_state import LocalCall, RunState, current
 from swflet.swf.events import members_of
 from swflet.swf.shapes import Json
@@ -57,12 +60,19 @@ async def activity_text(activity: ActivitySpec, text: str | None, line: str) -> 
     if earlier := _earlier_results(state, activity.name, attempts.attributes):
         reused: str | None = earlier.popleft()
         return reused
+    rewinds, first_attempt = state.rewind_count, 1
     for attempt in count(1):
+        if state.past.count and (past := await attempts.find_past(attempt)):
+            if past.has_result:
+                return past.result
+            attempts.take_key(past.key)
         try:
             return await attempts.run(attempt)
         except ActivityFailed as failure:
-            classes = failure.classes if state.format > 1 else ()
-            wait = options.get("retry", _DEFAULT_RETRY).delay_after(attempt, failure.reason, classes)
+            if rewinds != state.rewind_count:  # it was opened again, with fresh retries
+                rewinds, first_attempt = state.rewind_count, attempt
+            retry, classes = options.get("retry", _DEFAULT_RETRY), failure.classes if state.format > 1 else ()
+            wait = retry.delay_after(attempt - first_attempt + 1, failure.reason, classes)
             if wait is None or not failure.retryable:
                 raise
         await delay(wait)
@@ -76,6 +86,19 @@ class _Attempts:
         self._activity, self._options, self._line = activity, activity.chosen_options, line
         settings = activity_settings(self._options, current().task_list)
         self.attributes = _with_input(settings | {"activityType": activity.type}, text)
+        self._key = ""
+
+    async def find_past(self, attempt: int) -> PastCall | None:
+        if attempt > 1:
+            return past_retry(self.attributes["activityId"])
+        place, meaning = f"activity {self.attributes['taskList']['name']}", self._activity.parameters.input_meaning
+        return await past_call(self._activity.name, place, self.attributes.get("input"), meaning, self._line)
+
+    def take_key(self, key: str) -> None:
+        """Has the next attempts run under this key. It goes into a new id."""
+        if key:
+            self._key = f"={key_from(key)}"
+            self.attributes = {name: value for name, value in self.attributes.items() if name != "activityId"}
 
     async def run(self, attempt: int) -> str | None:
         key = self._activity.name, self._activity.version, self.attributes["taskList"]["name"]
@@ -96,7 +119,7 @@ class _Attempts:
             self._line,
             meaning=self._activity.parameters.input_meaning,
             may_differ=not self._options.get("compare_input", True),
-            id_suffix=f"{'' if 'activityId' in self.attributes else hints}#{attempt}",
+            id_suffix=f"{'' if 'activityId' in self.attributes else self._key + hints}#{attempt}",
         )
 
 
@@ -109,15 +132,31 @@ class _LocalAttempts:
         counts, key = current().local_counts, call_key(activity.name, fingerprint(activity, text))
         counts[key] += 1
         self._id = f"{key}.{counts[key]}"
+        self._key = f"{current().local_scope}\n{self._id}"
+
+    async def find_past(self, attempt: int) -> PastCall | None:
+        if attempt > 1:
+            return past_retry(self._id)
+        activity, digest = self._activity, partial(fingerprint, self._activity, self._text)
+        return await past_call(
+            activity.name, "local", self._text, activity.parameters.input_meaning, self._line, digest
+        )
+
+    def take_key(self, key: str) -> None:
+        """Has the next attempts run under this key."""
+        self._key = key or self._key
 
     async def run(self, attempt: int) -> str | None:
         state = current()
         outcome: asyncio.Future[Json] = state.loop.create_future()
-        state.local_calls.append(LocalCall(self._activity, self._text, self._id, attempt, self._line, outcome))
+        state.local_calls.append(
+            LocalCall(self._activity, self._text, self._id, self._key, attempt, self._line, outcome)
+        )
         recorded = await step(outcome)
         if "reason" in recorded:
             state.has_setback = True
-            raise ActivityFailed.from_event(recorded)
+            state.note_setback(failure := ActivityFailed.from_event(recorded))
+            raise failure
         result: str | None = recorded.get("result")
         return result
 
@@ -159,6 +198,8 @@ async def start_child(
 ) -> Child[Any]:
     """Starts a child on this input. `patience` limits the seconds that it waits for its type to be registered."""
     state, options = current(), workflow.chosen_options
+    if start_policies(options):
+        raise TypeError(f"The child {workflow.name} has `if_open` or `if_completed`, which only a client can apply.")
     attributes = _with_input(workflow_settings(options, state.task_list) | {"workflowType": workflow.type}, text)
     if "id" in options:
         attributes["workflowId"] = options["id"]
@@ -166,6 +207,10 @@ async def start_child(
         state.reused_children.add(child_id := options.get("id", "swflet.reused"))
         return Child(workflow, child_id, None, earlier.popleft())
     meaning, may_differ = meaning or workflow.parameters.input_meaning, not options.get("compare_input", True)
+    if (
+        past := await past_call(workflow.name, f"child {options.get('id', '')}", text, meaning, line)
+    ) and past.has_result:
+        return Child(workflow, past.child_id, None, past.result)
 
     async def try_once() -> Call:
         command = partial(Command, CHILD, attributes, line, meaning=meaning, may_differ=may_differ)
@@ -191,6 +236,8 @@ async def run_lambda(name: str, event: object, declared: Any, timeout: Duration,
         raise BadPayload(f"The input of a Lambda task has at most {MAX_CHARACTERS:,} characters, not {len(text):,}.")
     if earlier := _earlier_results(current(), name, {"input": text}):
         return decode(earlier.popleft())
+    if (past := await past_call(name, "lambda", text, values.meaning, line)) and past.has_result:
+        return read_result(decode, past.result, line)
     attributes = {"name": checked_name(name, "a function's name", 64), "input": text}
     attributes["startToCloseTimeout"] = whole_seconds(timeout, 900)
     _, closed = await issue(partial(Command, LAMBDA, attributes, line))
@@ -201,6 +248,8 @@ async def send_signal(workflow_id: str, name: str, text: str | None, line: str, 
     """Sends a signal with this input to another workflow."""
     if workflow_id in current().reused_children:
         return  # it had its signals, and finished, in the run that this one resumes
+    if (past := await past_call(name, f"signal {workflow_id}", text, meaning, line)) and past.has_result:
+        return
     attributes = _with_input({"workflowId": checked_name(workflow_id, "a workflow id"), "signalName": name}, text)
     _, event = await issue(partial(Command, SIGNAL, attributes, line, meaning=meaning))
     result_of(event, WorkflowFailed, f"the signal {name} to {workflow_id}")

@@ -90,6 +90,8 @@ def workflow(function: Any = None, /, **options: Any) -> Any:
         task_list: Where its decision tasks go, by default the client's or the parent's list.
         priority: Tasks with a higher one are handed out first.
         id: The workflow id, by default a new one. Only one run with an id is open at a time.
+        if_open: What a client's start does if the id has an open run: "refuse", the default, or "return" that run.
+        if_completed: The same if a run of the id has completed: "allow" another, the default, "refuse" or "return".
         timeout: How long the run may take, in seconds or as a `timedelta`, by default 365 days.
         decision_timeout: How long one decision task may take, by default 30 seconds.
         tags: Up to five, by which runs can be listed.

@@ -76,19 +76,25 @@ async def issue(new_command: Callable[[], Command], *, wait_for_cancel: bool = F
 
 def result_of(event: Event, failure: type[Failure], subject: str) -> str | None:
     """Returns the result in a step's event, or raises the failure that it tells of."""
-    attributes = members_of(event)
     if event.type.endswith(_SUCCESSES):
-        result: str | None = attributes.get("result")
+        result: str | None = members_of(event).get("result")
         return result
-    current().has_setback = True
+    state, error = current(), _failure_in(event, failure, subject)
+    state.has_setback = True
+    state.note_setback(error, event.id)
+    raise error
+
+
+def _failure_in(event: Event, failure: type[Failure], subject: str) -> Failure:
+    attributes = members_of(event)
     if "cause" in attributes:
-        raise failure(attributes.get("message") or f"SWF refused {subject}", reason=attributes["cause"])
+        return failure(attributes.get("message") or f"SWF refused {subject}", reason=attributes["cause"])
     if event.type.endswith("TimedOut"):
-        raise failure(f"{subject} timed out", reason=attributes.get("timeoutType", "START_TO_CLOSE"), retryable=True)
+        return failure(f"{subject} timed out", reason=attributes.get("timeoutType", "START_TO_CLOSE"), retryable=True)
     if event.type.endswith("Failed"):
-        raise failure.from_event(attributes)
+        return failure.from_event(attributes)
     how = "CANCELED" if event.type.endswith("Canceled") else "TERMINATED"
-    raise failure(f"{subject} was {how.lower()}", reason=how)
+    return failure(f"{subject} was {how.lower()}", reason=how)
 
 
 def read_result(decode: Callable[[str | None], Any], text: str | None, line: str) -> Any:

@@ -13,6 +13,7 @@ from swflet.flow.options import (
     WorkflowOptions,
     activity_settings,
     checked_name,
+    start_policies,
     workflow_settings,
 )
 from swflet.flow.payloads.parameters import Parameters
@@ -92,6 +93,7 @@ class WorkflowSpec(_Spec):
         super()._configure(options)
         self.chosen_options = options
         workflow_settings(options, DEFAULT_TASK_LIST)  # so that a bad option fails where it is written
+        start_policies(options)
         if "id" in options:
             checked_name(options["id"], "a workflow id")
 

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from swflet.flow.authoring import calls
 from swflet.flow.authoring.definitions import Activity, workflow
 from swflet.flow.authoring.issuing import read_result
+from swflet.flow.authoring.primitives import wait_until
 from swflet.flow.authoring.specs import ActivitySpec
 from swflet.flow.failures import ActivityFailed, WorkflowFailed
 from swflet.flow.markers import RESULTS_SIGNAL
@@ -41,9 +42,9 @@ async def batch(options: ActivityOptions, inputs: _Texts) -> Text:
     state, text = current(), values.encode(await _run_share(options, inputs))
     *parts, last = (text[offset : offset + _PART_CHARACTERS] for offset in range(0, len(text), _PART_CHARACTERS))
     parent, name = state.started["parentWorkflowExecution"]["workflowId"], RESULTS_SIGNAL + state.workflow_id
-    numbered = [f"{number:06} {part}" for number, part in enumerate(parts)]
+    numbered = [f"{number} {part}" for number, part in enumerate(parts)]
     await _all(lambda part: calls.send_signal(parent, name, part, "a batch", values.meaning), numbered)
-    return Text(last)
+    return Text(f"{len(parts)} {last}")
 
 
 def fan_out(activity: Activity[[T], R], items: Iterable[T]) -> Coroutine[Any, Any, list[R]]:
@@ -90,12 +91,18 @@ async def _delegate(activity: ActivitySpec, options: ActivityOptions, line: str,
 
     kind = batch.options(compare_input=options.get("compare_input", True))
     child = await calls.start_child(kind, batch.parameters.encode_input(options, share), line, meaning=meaning)
-    last, mail = await child.result(), current().mail
-    messages = mail.boxes.pop(RESULTS_SIGNAL + child.id, ())
-    for message in messages:
+    count, _, last = (await child.result()).partition(" ")
+    mail, name = current().mail, RESULTS_SIGNAL + child.id
+
+    def parts() -> dict[str, str]:
+        """Returns the child's signals by their numbers. If it was redone, the later ones count."""
+        return dict(str(sent.text).split(" ", 1) for sent in mail.boxes[name] if sent.sender == child.id)
+
+    await wait_until(lambda: len(parts()) >= int(count))  # a result that a resume has kept comes before them
+    found = parts()
+    for message in mail.boxes.pop(name):
         mail.mark_read(message)
-    parts = sorted({str(message.text) for message in messages if message.sender == child.id})
-    results: _Texts = values.decode("".join(part.partition(" ")[2] for part in parts) + last, _Texts)
+    results: _Texts = values.decode("".join(found[str(number)] for number in range(int(count))) + last, _Texts)
     return results
 
 

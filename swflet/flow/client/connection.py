@@ -2,15 +2,15 @@
 
 import asyncio
 import os
-from collections import deque
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from swflet.flow.options import DEFAULT_TASK_LIST, checked_name
 from swflet.flow.payloads.packing import Payloads
 from swflet.swf.events import read_event
+from swflet.swf.faults import UNKNOWN_OPERATION, SwfError, Unsupported
+from swflet.swf.operations import FIRST_OPERATIONS, OWN_OPERATIONS
 from swflet.swf.paging import each_page
 from swflet.swf.shapes import Event, Json
 from swflet.transport.caller import Caller
@@ -39,7 +39,7 @@ class Connection:
         self._payloads_url = payloads or os.environ.get("SWFLET_PAYLOADS") or None
         self.payloads = Payloads(self._payloads_url)
         self.local_deciders = 0  # workers on this connection, which announce the runs that they close
-        self.started_runs: deque[str] = deque(maxlen=1_000)  # so that a lost start is not taken for one of these
+        self._own_operations: Collection[str] | None = None
         self._transport: Transport | None = None
         self._watchers: dict[str, set[asyncio.Event]] = {}
 
@@ -70,7 +70,7 @@ class Connection:
         return self.transport.caller.url
 
     async def call(self, operation: str, /, **members: Any) -> Json:
-        """Calls any SWF operation, and returns its reply.
+        """Calls any of SWF's operations or of swflet's own, and returns its reply.
 
         Args:
             operation: Its name, such as "DescribeDomain".
@@ -79,11 +79,32 @@ class Connection:
         Raises:
             SwfError: The call was refused, or got no reply.
         """
+        if operation in OWN_OPERATIONS:
+            await self.require(operation)
         return await self.transport.call(operation, members)
+
+    async def require(self, operation: str) -> None:
+        """Raises `Unsupported`, with the reason, unless the endpoint has this one of swflet's own operations."""
+        if not await self.supports(operation):
+            is_amazon = self.transport.caller.is_amazon
+            why = "is Amazon SWF, whose API has no such operation" if is_amazon else "is an older swflet. Upgrade it"
+            raise Unsupported(f"This needs swflet's own operation {operation}, but {self.endpoint} {why}.")
+
+    async def supports(self, operation: str) -> bool:
+        """Returns whether the endpoint has this one of swflet's own operations. It is asked once."""
+        if self._own_operations is None and not self.transport.caller.is_amazon:
+            try:
+                self._own_operations = (await self.transport.call("DescribeEndpoint", {}))["operations"]
+            except SwfError as error:
+                if error.code != UNKNOWN_OPERATION:
+                    error.maybe_applied = False  # whatever the caller is about to do has not been tried
+                    raise
+                self._own_operations = FIRST_OPERATIONS
+        return operation in (self._own_operations or ())
 
     def each_page(self, operation: str, /, **members: Any) -> AsyncIterator[Json]:
         """Yields each page of a paged operation's reply."""
-        return each_page(partial(self.transport.call, operation), members)
+        return each_page(lambda request: self.call(operation, **request), members)
 
     async def rows(self, operation: str, member: str, /, **members: Any) -> list[Json]:
         """Returns the list `member` of all the pages together."""

@@ -1,22 +1,30 @@
 """A workflow that has started, as seen from outside."""
 
 import asyncio
+import logging
 import time
-from collections.abc import Iterable, Iterator
+import uuid
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, Generic, TypeVar, overload
+from itertools import count
+from typing import Any, Generic, TypeVar, Unpack, overload
 
-from swflet.flow.authoring.definitions import Activity, Workflow
+from swflet.flow.authoring.definitions import Workflow
 from swflet.flow.authoring.messages import Query, Signal
 from swflet.flow.client.connection import Connection
-from swflet.flow.client.resume import KEPT_SETTINGS, RESUMABLE, salvage
-from swflet.flow.client.starting import LISTING_PAUSES, WorkflowNotFound, listed_runs, start_run
+from swflet.flow.client.starting import WorkflowNotFound, find_run
 from swflet.flow.failures import BadPayload, QueryFailed, WorkflowFailed, storable
-from swflet.flow.payloads import carried, values
+from swflet.flow.markers import REWIND_MARKER
+from swflet.flow.payloads import values
+from swflet.flow.recovery.options import RewindOptions, read_options
+from swflet.flow.recovery.preview import Preview
+from swflet.flow.recovery.rewinding import Rewinder
 from swflet.flow.replay.published import Published, read_published
 from swflet.swf.events import CLOSE_STATUSES, cause_of, members_of, read_events
 from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
 from swflet.swf.shapes import Event, Json
+
+logger = logging.getLogger("swflet")
 
 R = TypeVar("R")
 T = TypeVar("T")
@@ -29,10 +37,28 @@ def _pause(began: float, shortest: float) -> float:
     return min(max((time.monotonic() - began) / 4, shortest), 5)
 
 
+def reason_member(reason: str) -> Json:
+    """Returns the member in which swflet's own operations take a reason, if one is given."""
+    return {"reason": storable(reason)[:1_024]} if reason else {}
+
+
+@contextmanager
+def naming_workflow(workflow_id: str) -> Iterator[None]:
+    """Gives an error from the block the workflow's id, so that the caller can find the run again."""
+    try:
+        yield
+    except BaseException as error:
+        vars(error)["workflow_id"] = workflow_id
+        if workflow_id not in str(error):
+            error.add_note(f"The workflow's id is {workflow_id!r}.")
+        raise
+
+
 class Handle(Generic[R]):
     """A workflow that has started. `Client.start` and `Client.handle` return one.
 
-    `describe` and `history` are about the run `run_id`. The other methods follow that run through continue-as-new.
+    `describe` and `history` are about the run `run_id`. The other methods follow that run through continue-as-new,
+    and through a rewind that ends it.
 
     Attributes:
         id: The workflow id.
@@ -53,17 +79,20 @@ class Handle(Generic[R]):
         return await self._result(check_first=True)
 
     @overload
-    async def signal(self, signal: Signal[None]) -> None: ...
+    async def signal(self, signal: Signal[None], *, reason: str = "") -> None: ...
     @overload
-    async def signal(self, signal: Signal[T], value: T) -> None: ...
-    async def signal(self, signal: Signal[Any], value: Any = None) -> None:
+    async def signal(self, signal: Signal[T], value: T, *, reason: str = "") -> None: ...
+    async def signal(self, signal: Signal[Any], value: Any = None, *, reason: str = "") -> None:
         """Sends the signal, with `value` if it carries one.
 
-        An unanswered signal is not sent again, since it might arrive twice. The error's code is then "OutcomeUnknown".
+        A swflet is asked again if its reply is lost, and records the signal once. On Amazon SWF the error's code is
+        then "OutcomeUnknown".
         """
         text = signal.encode(value)
-        members = {} if text is None else {"input": await self._client.payloads.pack(text)}
-        await self._tell("SignalWorkflowExecution", signalName=signal.name, **members)
+        members = {"signalName": signal.name} | (
+            {} if text is None else {"input": await self._client.payloads.pack(text)}
+        )
+        await self._tell_once("SignalRun", "SignalWorkflowExecution", members, reason)
         self._signalled_at = time.monotonic()
 
     async def query(self, query: Query[T]) -> T:
@@ -102,9 +131,17 @@ class Handle(Generic[R]):
         description, published = await self._published()
         return published.stuck if description["executionInfo"]["executionStatus"] == "OPEN" else None
 
-    async def cancel(self) -> None:
-        """Asks the workflow to stop. It may clean up first."""
-        await self._tell("RequestCancelWorkflowExecution")
+    async def cancel(self, reason: str = "") -> None:
+        """Asks the workflow to stop. It may clean up first. A swflet keeps `reason` with the caller's identity."""
+        await self._tell_once("RequestCancelRun", "RequestCancelWorkflowExecution", {}, reason)
+
+    async def pause(self, reason: str = "") -> None:
+        """Has the run hand out no tasks. Tasks in progress may finish; signals, timers and the run's timeout go on."""
+        await self._tell("PauseRun", **reason_member(reason))
+
+    async def unpause(self, reason: str = "") -> None:
+        """Has the run hand out its tasks again."""
+        await self._tell("UnpauseRun", **reason_member(reason))
 
     async def terminate(self, reason: str = "") -> None:
         """Ends the run at once, and records `reason`. None of its code runs."""
@@ -112,38 +149,90 @@ class Handle(Generic[R]):
         self._client.announce_close(self._continued_as or self.run_id or "")
 
     async def describe(self) -> Json:
-        """Returns SWF's DescribeWorkflowExecution reply."""
-        return await self._describe(await self._first_run())
+        """Returns SWF's description. A swflet adds `pause`, `rewoundFrom`, `rewoundTo` and `actions`: who did what."""
+        run_id = await self._first_run()
+        if not await self._client.supports("DescribeRun"):
+            return await self._describe(run_id)
+        with self._naming_a_missing_run():
+            address = {"domain": self._client.domain, "execution": self._execution(run_id)}
+            pages = [page async for page in self._client.each_page("DescribeRun", **address)]
+        return pages[-1] | {"actions": [action for page in pages for action in page["actions"]]}
 
     async def history(self) -> list[Json]:
         """Returns all of the run's events, as they are on the wire."""
         with self._naming_a_missing_run():
             return await self._client.history(self._execution(await self._first_run()))
 
-    async def resume(self, *, redo: Iterable[Activity[..., Any] | Workflow[..., Any] | str] = ()) -> "Handle[R]":
-        """Runs a workflow that did not complete again, and reuses what succeeded, but for the calls to `redo`.
+    async def resume(self, **options: Unpack[RewindOptions]) -> "Handle[R]":
+        """Has a workflow that did not complete go on from before its setback, in a new run, and returns that.
 
-        A result is reused for a call with the same name, input, task list and chosen id. Timers run again.
+        A step that succeeded does not run again. One that failed or was unfinished does, under the same idempotency
+        key. That holds inside children too. Name a step by its activity or workflow, by that one's name, or by an
+        event's id.
+
+        Args:
+            redo: Steps that run again although they succeeded, under new keys.
+            cleanup: Steps after the setback that undid others. They are forgotten.
+            keep: Steps after the setback whose work still stands. They get their results again.
+            late_signals: Whether to "deliver" or "drop" signals that came after a timer which will start afresh.
+            reason: Why. It is kept with the caller's identity.
+            latest_run_id: The workflow's latest run, if this is an earlier one. If it is open, it is terminated.
+            detach: Go on although this is a child whose parent no longer waits for it.
+
+        Raises:
+            RewindRefused: Something stands in the way, such as a step after the setback that is not named.
+            Unsupported: The endpoint is Amazon SWF.
         """
-        while (
-            last := await self._last_event(run_id := await self._latest_run())
-        ).type == "WorkflowExecutionContinuedAsNew":
-            pass
-        if last.type not in RESUMABLE:
-            state = "has completed" if last.type in CLOSE_STATUSES else "is still open"
-            raise ValueError(f"The workflow {self.id!r} {state}, so it cannot be resumed.")
-        events = read_events(await self._client.history(self._execution(run_id)))
-        names = [redo] if isinstance(redo, str) else [item if isinstance(item, str) else item.name for item in redo]
-        text = carried.wrap(await salvage(events, run_id, self._client.payloads, names))
-        settings = {member: value for member, value in events[0].attributes.items() if member in KEPT_SETTINGS}
-        return Handle(self._client, self.id, await start_run(self._client, self.id, settings, text), self._workflow)
+        return Handle(self._client, self.id, await (await self._rewinder(None, options)).rewind(), self._workflow)
+
+    async def rewind(self, to: int, **options: Unpack[RewindOptions]) -> "Handle[R]":
+        """Takes an open or closed workflow back to before the event `to`, in a new run, and returns that.
+
+        Steps that began from that event's decision on run again, unless they are in `keep`. So does the step whose
+        outcome the event is. The options are those of `resume`.
+        """
+        return Handle(self._client, self.id, await (await self._rewinder(to, options)).rewind(), self._workflow)
+
+    async def preview(self, to: int | None = None, **options: Unpack[RewindOptions]) -> Preview:
+        """Returns what `resume`, or `rewind` to that event, would do with these options. It changes nothing."""
+        return await (await self._rewinder(to, options)).preview()
+
+    async def _rewinder(self, to: int | None, options: RewindOptions) -> Rewinder:
+        await self._client.require("RewindRun")
+        # An event's id is one of this handle's own run.
+        run_id = await self._first_run() if to is not None else await self._latest_run()
+        while (await self._last_event(run_id)).type == "WorkflowExecutionContinuedAsNew" and to is None:
+            run_id = await self._latest_run()
+        return Rewinder(self._client, self._execution(run_id), *read_options(to, options))
 
     async def _result(self, *, check_first: bool) -> R:
-        began = time.monotonic()
-        while (
-            last := await self._ending(await self._latest_run(), began, check_first)
-        ).type == "WorkflowExecutionContinuedAsNew":
-            check_first = True
+        with naming_workflow(self.id):
+            began = time.monotonic()
+            for failures in count():
+                try:
+                    last = await self._ending(await self._latest_run(), began, check_first)
+                    while await self._has_successor(last):
+                        last = await self._ending(await self._latest_run(), began, True)
+                    break
+                except SwfError as error:
+                    if not error.is_transient:
+                        raise
+                    if failures.bit_count() <= 1:  # ever more rarely
+                        logger.warning("The result of %r is still being waited for: %s", self.id, error)
+                    check_first = True
+            return await self._result_in(last)
+
+    async def _has_successor(self, last: Event) -> bool:
+        """Returns whether the run that this event closed has handed over to another, which is then the latest."""
+        if last.type == "WorkflowExecutionTerminated" and last.attributes.get("reason") == REWIND_MARKER:
+            address = {"domain": self._client.domain, "execution": self._execution(await self._latest_run())}
+            if await self._client.supports("DescribeRun"):
+                successors = (await self._client.call("DescribeRun", **address, maximumPageSize=1))["rewoundTo"]
+                self._continued_as = successors[-1] if successors else self._continued_as
+                return bool(successors)
+        return last.type == "WorkflowExecutionContinuedAsNew"
+
+    async def _result_in(self, last: Event) -> R:
         if last.type != "WorkflowExecutionCompleted":
             raise self._failure(last)
         text = last.attributes.get("result")
@@ -180,22 +269,30 @@ class Handle(Generic[R]):
         why = members_of(last).get("reason") or cause_of(last)
         return WorkflowFailed(f"{self.id} was terminated" + (f": {why}" if why else ""), reason="TERMINATED")
 
-    async def _tell(self, operation: str, **members: Any) -> None:
-        """Calls an operation on the open run, following continue-as-new."""
+    async def _tell_once(self, own_operation: str, plain_operation: str, members: Json, reason: str) -> None:
+        if await self._client.supports(own_operation):
+            await self._tell(own_operation, True, **members, **reason_member(reason))
+        else:
+            await self._tell(plain_operation, **members)
+
+    async def _tell(self, operation: str, is_repeatable: bool = False, /, **members: Any) -> None:
+        """Calls an operation on the open run, following continue-as-new. A repeatable call gets a request id."""
         while True:
             run_id = self._continued_as or self.run_id
             request = members | {"domain": self._client.domain, "workflowId": self.id}
+            request |= ({"runId": run_id} if run_id else {}) | (
+                {"requestId": uuid.uuid4().hex} if is_repeatable else {}
+            )
             try:
-                await self._client.call(operation, **request, **({"runId": run_id} if run_id else {}))
+                await self._client.call(operation, **request)
             except SwfError as error:
                 if error.code != UNKNOWN_RESOURCE:
                     raise
-                if run_id and (await self._last_event(run_id)).type == "WorkflowExecutionContinuedAsNew":
+                if run_id and await self._has_successor(await self._last_event(run_id)):
                     continue
-                if not error.maybe_applied:  # or else it was the first attempt that closed the run
-                    raise WorkflowNotFound(
-                        self.id, f"The workflow {self.id!r} has no open run: {error.message}"
-                    ) from None
+                if is_repeatable or not error.maybe_applied:  # or else it was the first attempt that closed the run
+                    message = f"The workflow {self.id!r} has no open run: {error.message}"
+                    raise WorkflowNotFound(self.id, message) from None
             return
 
     async def _has_unseen_signal(self) -> bool:
@@ -241,12 +338,10 @@ class Handle(Generic[R]):
     async def _first_run(self) -> str:
         if self.run_id:
             return self.run_id
-        for pause in LISTING_PAUSES:
-            await asyncio.sleep(pause)
-            async for execution in listed_runs(self._client, self.id):
-                self.run_id = self.run_id or str(execution["runId"])
-                return self.run_id
-        raise WorkflowNotFound(self.id, f"There is no workflow {self.id!r} in the domain {self._client.domain!r}.")
+        self.run_id = await find_run(self._client, self.id) or self.run_id
+        if not self.run_id:
+            raise WorkflowNotFound(self.id, f"There is no workflow {self.id!r} in the domain {self._client.domain!r}.")
+        return self.run_id
 
     async def _describe(self, run_id: str) -> Json:
         with self._naming_a_missing_run():

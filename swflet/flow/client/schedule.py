@@ -82,6 +82,8 @@ async def schedule(
     cron_times.first_after(cron, timezone, datetime.now(UTC))
     id = checked_name(f"{workflow.name}-schedule" if id is None else id, "a schedule's id", 220)
     target: WorkflowOptions = {"task_list": client.task_list, **workflow.chosen_options, "name": workflow.name}
+    target.pop("if_open", None)  # each firing has an id of its own
+    target.pop("if_completed", None)
     text = workflow.parameters.encode_input(*args)
     plan = Plan(cron=cron, timezone=timezone, overlap=overlap, catch_up=seconds(catch_up), target=target, input=text)
     await client.start(scheduler.options(id=id, task_list=task_list or target["task_list"]), plan, ScheduleStatus())

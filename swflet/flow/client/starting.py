@@ -1,20 +1,16 @@
-"""Starts a run exactly once, although SWF cannot tell a repeated start from a new one."""
+"""Starts a run at most once, and finds the runs of a workflow id."""
 
 import asyncio
-import logging
-import time
+import uuid
 from collections.abc import AsyncIterator
+from contextlib import suppress
 
 from swflet.flow.client.connection import Connection
-from swflet.swf.events import members_of
 from swflet.swf.faults import ALREADY_STARTED, OUTCOME_UNKNOWN, UNKNOWN_RESOURCE, SwfError
 from swflet.swf.shapes import Json
 
-logger = logging.getLogger("swflet")
-
 LISTING_PAUSES = (0, 0.5, 1, 2)  # SWF's lists may lag
-_CLOCK_SKEW_SECONDS = 5
-_MAX_UNANSWERED_STARTS = 3
+_ALREADY_COMPLETED = "WorkflowExecutionAlreadyCompletedFault"
 
 
 class AlreadyStarted(SwfError):
@@ -22,6 +18,14 @@ class AlreadyStarted(SwfError):
 
     def __init__(self, workflow_id: str) -> None:
         super().__init__(ALREADY_STARTED, f"The workflow {workflow_id!r} is already running.")
+        self.workflow_id, self.args = workflow_id, (workflow_id,)
+
+
+class AlreadyCompleted(SwfError):
+    """A run with this workflow id has completed, and `if_completed` refuses another. `workflow_id` is that id."""
+
+    def __init__(self, workflow_id: str) -> None:
+        super().__init__(_ALREADY_COMPLETED, f"The workflow {workflow_id!r} has already completed.")
         self.workflow_id, self.args = workflow_id, (workflow_id,)
 
 
@@ -33,52 +37,57 @@ class WorkflowNotFound(SwfError):
         self.workflow_id, self.args = workflow_id, (workflow_id, message)
 
 
-async def listed_runs(connection: Connection, workflow_id: str, since: float = 0) -> AsyncIterator[Json]:
+async def listed_runs(connection: Connection, workflow_id: str) -> AsyncIterator[Json]:
     """Yields the id's open run, and then its closed ones from the latest."""
-    filters = {"startTimeFilter": {"oldestDate": since}, "executionFilter": {"workflowId": workflow_id}}
+    filters = {"startTimeFilter": {"oldestDate": 0}, "executionFilter": {"workflowId": workflow_id}}
     for operation in ("ListOpenWorkflowExecutions", "ListClosedWorkflowExecutions"):
         async for page in connection.each_page(operation, domain=connection.domain, maximumPageSize=20, **filters):
             for info in page["executionInfos"]:
                 yield info["execution"]
 
 
-async def start_run(connection: Connection, workflow_id: str, settings: Json, text: str | None) -> str:
-    """Starts a run with this input, and returns its id. A start that goes unanswered is looked for, then sent again."""
-    request = settings | {"domain": connection.domain, "workflowId": workflow_id}
+async def find_run(connection: Connection, workflow_id: str) -> str | None:
+    """Returns the id of the open run, or else of the latest closed one. It waits a little for one to be listed."""
+    for pause in LISTING_PAUSES:
+        await asyncio.sleep(pause)
+        async for execution in listed_runs(connection, workflow_id):
+            return str(execution["runId"])
+    return None
+
+
+async def start_run(
+    connection: Connection,
+    workflow_id: str,
+    settings: Json,
+    text: str | None,
+    *,
+    own_members: Json | None = None,
+    is_new_id: bool = False,
+) -> str:
+    """Starts a run with this input, and returns its id.
+
+    Args:
+        connection: An open connection.
+        workflow_id: The run's workflow id.
+        settings: StartWorkflowExecution's other members.
+        text: The input.
+        own_members: Those that only StartRun or SignalWithStartRun has, such as `ifCompleted` or `signalName`.
+        is_new_id: Whether the id was made up for this start, so that a run with it can be no one else's.
+    """
+    request, own = settings | {"domain": connection.domain, "workflowId": workflow_id}, own_members or {}
     if text is not None:
         request["input"] = await connection.payloads.pack(text)
-    began, unanswered, run_id = time.time(), 0, None
-    while not run_id:
-        try:
-            run_id = (await connection.call("StartWorkflowExecution", **request))["runId"]
-        except SwfError as error:
-            unanswered += error.code == OUTCOME_UNKNOWN
-            if unanswered and error.code in (OUTCOME_UNKNOWN, ALREADY_STARTED):
-                run_id = await _find_started(connection, request, began)
-            if run_id:
-                break
-            if error.code == ALREADY_STARTED:
-                raise AlreadyStarted(workflow_id) from None
-            if error.code != OUTCOME_UNKNOWN or unanswered == _MAX_UNANSWERED_STARTS:
-                error.maybe_applied = unanswered > 0
-                raise
-            logger.warning("The start of %r went unanswered and left no run, so it is sent again.", workflow_id)
-    connection.started_runs.append(run_id)
-    return run_id
-
-
-async def _find_started(connection: Connection, request: Json, began: float) -> str | None:
-    """Returns the run of the same type and input that began since the first attempt, if there is one."""
+    operation = "SignalWithStartRun" if "signalName" in own else "StartRun"
     try:
-        for pause in LISTING_PAUSES:
-            await asyncio.sleep(pause)
-            async for execution in listed_runs(connection, request["workflowId"], began - _CLOCK_SKEW_SECONDS):
-                started = members_of(await connection.edge_event(execution))
-                is_same = all(started.get(member) == request.get(member) for member in ("workflowType", "input"))
-                if is_same and execution["runId"] not in connection.started_runs:
-                    return str(execution["runId"])
+        if own.keys() - {"reason"} or await connection.supports(operation):
+            return str((await connection.call(operation, **request, **own, requestId=uuid.uuid4().hex))["runId"])
+        return str((await connection.call("StartWorkflowExecution", **request))["runId"])
     except SwfError as error:
-        if error.code != UNKNOWN_RESOURCE:  # without a domain, nothing can have started
-            message = f"The workflow {request['workflowId']!r} may have started, and cannot be looked for: {error}"
-            raise SwfError(OUTCOME_UNKNOWN, message) from error
-    return None
+        if error.code in (ALREADY_STARTED, _ALREADY_COMPLETED):
+            raise (AlreadyStarted if error.code == ALREADY_STARTED else AlreadyCompleted)(workflow_id) from None
+        if not error.maybe_applied or not error.is_transient:
+            raise
+        with suppress(SwfError):
+            if is_new_id and (run_id := await find_run(connection, workflow_id)):
+                return run_id
+        raise SwfError(OUTCOME_UNKNOWN, f"The workflow {workflow_id!r} may have started: {error.message}") from error

@@ -11,7 +11,7 @@ from swflet.flow.payloads import carried
 from swflet.flow.runtime.event_loop import Halt
 from swflet.flow.runtime.lines import user_line
 from swflet.flow.runtime.mail import Message
-from swflet.flow.runtime.run_state import RunState
+from swflet.flow.runtime.run_state import SETBACK, RunState
 from swflet.swf.shapes import DecisionType, Json
 
 Closing = tuple[DecisionType, Json]  # with its input or result not yet packed
@@ -42,7 +42,7 @@ def closing_decision(state: RunState, workflow: WorkflowSpec) -> Closing | None:
         text = carried.wrap(carried.Carried(1, outcome.text, signals))
         return "ContinueAsNewWorkflowExecution", outcome.attributes | ({} if text is None else {"input": text})
     if isinstance(outcome, BaseException):
-        return "FailWorkflowExecution", describe(outcome)
+        return "FailWorkflowExecution", describe(outcome, _setback(outcome, state))
     return "CompleteWorkflowExecution", {} if outcome is None else {"result": outcome}
 
 
@@ -59,6 +59,7 @@ def note_errors_acted_on(state: RunState) -> None:
     """
     errors, state.loop.errors_in_flight = state.loop.errors_in_flight, []
     for error, task in errors:
+        state.note_setback(error)
         is_unheard = task and task._log_traceback and not task.waits
         if state.format > 1 and as_failure(error) is None and not is_unheard:
             note = _ERROR_NOTE + type(error).__name__[:100]
@@ -86,6 +87,20 @@ def _outcome(task: asyncio.Task[object], state: RunState, workflow: WorkflowSpec
         if _was_acted_on(error):
             return _innermost_bug(error)
         raise bug_for(error, state.history_length) from None
+
+
+def _setback(error: BaseException, state: RunState) -> tuple[int, int] | None:
+    """Returns where the code first met this error or one that led to it. A resume goes back to before that."""
+    chain, places = [error], []
+    for link in chain:
+        places += [vars(link)[SETBACK]] if SETBACK in vars(link) else []
+        related = [link.__cause__, link.__context__, *(link.exceptions if isinstance(link, BaseExceptionGroup) else ())]
+        chain += [
+            other for other in related if other and len(chain) < 1_000 and not any(other is seen for seen in chain)
+        ]
+    if any(isinstance(link, TimeoutError | asyncio.CancelledError) for link in chain):
+        places.append((state.history_length - 1, 0))
+    return min(places, default=None)
 
 
 def _was_acted_on(error: BaseException | None, depth: int = 0) -> bool:

@@ -26,6 +26,7 @@ from swflet.flow.runtime.continuation import MustHold
 from swflet.flow.runtime.guard import guarded
 from swflet.flow.runtime.lines import UNKNOWN_LINE, waiting_line
 from swflet.flow.runtime.mail import Message
+from swflet.flow.runtime.rewinds import read_note
 from swflet.flow.runtime.run_state import LocalCall, RunState
 from swflet.flow.runtime.task_sets import order_asyncios_sets
 from swflet.flow.runtime.unawaited import noting_origins, report_unawaited
@@ -137,6 +138,8 @@ class Execution:
         published = Published(state.format, later=sorted(self._workflow.named_queries - state.queries.keys()))
         if stuck := next((calls for calls in state.unserved.values() if calls.is_stuck), None):
             published.stuck = {"error": storable(stuck.message[:1_000]), "event": self.started_id, "line": stuck.line}
+        for message, line in list(state.past.waiting.values())[:1]:
+            published.stuck = {"error": storable(message), "event": self.started_id, "line": line}
 
         def answer_all() -> None:
             published.queries, published.errors = {}, {}
@@ -182,6 +185,13 @@ class Execution:
             await self._start(step, format)
         state = self.state
         state.begin_decision(step.started.id, step.started.time, format, notes, is_replaying=step.completed is not None)
+        state.run_id = step.origin or self._execution["runId"]
+        for rewind in step.rewinds:
+            state.rewind_count += 1  # so that calls in progress get fresh retries
+            if note := read_note(rewind.note and await self._payloads.unpack(rewind.note)):
+                state.past.replace(note.calls)
+            else:  # nothing says which local activities ran after the cut, so all are new calls
+                state.local_scope = f"{rewind.run_id} {rewind.timestamp}"
         state.recorded_patches = {label_of(event).removeprefix(PATCH_MARKER) for event in step.labelled(PATCH_MARKER)}
         is_first, self.started_id, self.local_markers = not self.started_id, step.started.id, []
         await self._run_code(lambda: self._deliver(inputs, is_first=is_first))
@@ -213,7 +223,8 @@ class Execution:
                 state.loop.halt(str(error), self.waiting_at())
             return await self._workflow.function(**arguments)
 
-        self.state = state = RunState(self._execution, started.attributes, handed_on)
+        first_run_id = step.rewinds[0].run_id if step.rewinds else step.origin or self._execution["runId"]
+        self.state = state = RunState(self._execution | {"runId": first_run_id}, started.attributes, handed_on)
         state.start_essential(main())
         for number, (name, signal_text) in enumerate(handed_on.signals, 1 - len(handed_on.signals)):
             state.mail.expect(message := await self._unpacker.message(name, signal_text, number, format))
@@ -244,6 +255,7 @@ class Execution:
             note_errors_acted_on(self.state)
             self.state.local_batch = [call for call, _ in batch]
             for call, outcome in batch:
+                self.state.locals_finished += 1
                 if not call.outcome.done():
                     call.outcome.set_result(outcome)
                 self.state.run_until_blocked()
@@ -256,6 +268,9 @@ class Execution:
         note_errors_acted_on(self.state)
         if self.closing:
             self.state.commands.drop_pointless()
+        elif self.state.past.waiting and not (self.state.is_replaying or self.state.expects_events()):
+            message, line = next(iter(self.state.past.waiting.values()))
+            raise WorkflowBug(message, self.started_id, line)
 
     @contextmanager
     def _value_rules(self) -> Iterator[None]:

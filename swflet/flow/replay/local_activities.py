@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from swflet.flow.activity_ids import key_from
 from swflet.flow.attempts.attempt import Attempt
 from swflet.flow.attempts.context import ActivityContext
 from swflet.flow.authoring.fingerprints import fingerprint
@@ -58,7 +59,10 @@ class LocalActivities:
     async def run(self, call: LocalCall, state: RunState, seconds_left: float) -> tuple[str, Json]:
         """Runs the call, unless it has run. Returns its marker's details, packed and not."""
         if (call.id, call.attempt) not in self._done:
-            text, record = call.text, {"name": call.activity.name, "id": call.id, "attempt": call.attempt}
+            text, record = (
+                call.text,
+                {"name": call.activity.name, "id": call.id, "attempt": call.attempt, "key": key_from(call.key)},
+            )
             is_long = len(text or "") > _MAX_RECORDED_INPUT
             record |= {"digest": fingerprint(call.activity, text)} if is_long else {"input": text}
             outcome = await self._outcome(call, state, seconds_left)
@@ -73,7 +77,7 @@ class LocalActivities:
 
     async def _outcome(self, call: LocalCall, state: RunState, seconds_left: float) -> Json:
         activity, execution = call.activity, {"workflowId": state.workflow_id, "runId": state.run_id}
-        context = ActivityContext(execution, call.id, call.attempt, "", self._client)
+        context = ActivityContext(execution, call.key, call.attempt, "", self._client)
         attempt = Attempt(activity, self._stand_ins.get(activity.name, activity.function), context, None)
         timeout, message = (
             seconds(activity.chosen_options.get("timeout", ACTIVITY_SECONDS)),

@@ -2,9 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
-from swflet.flow.markers import LOCAL_MARKER, MORE_TIMER, NOTES_MARKER, STUCK_MARKER, UNREAD_MARKER
+import msgspec
+
+from swflet.flow.markers import LOCAL_MARKER, MORE_TIMER, NOTES_MARKER, REWIND_MARKER, STUCK_MARKER, UNREAD_MARKER
 from swflet.flow.replay.published import format_of
+from swflet.flow.runtime.rewinds import Rewind
 from swflet.swf.events import CLOSING_DECISIONS, label_of, members_of
 from swflet.swf.shapes import Event
 
@@ -21,6 +25,8 @@ class Step:
     completed: Event | None = None  # None: it timed out, or it is the task in hand
     format: int = 1
     salvaged: list[Event] = field(default_factory=list)  # local activities that ran in stuck tasks just before
+    rewinds: list[Rewind] = field(default_factory=list)  # whose cuts lie just before it
+    origin: str = ""  # the run that first had this step, if that was not this one
 
     def labelled(self, prefix: str) -> list[Event]:
         """Returns the markers and timers among its outputs whose names begin so."""
@@ -49,6 +55,17 @@ class Step:
         return all(label_of(event) in (NOTES_MARKER, UNREAD_MARKER) for event in self.outputs[:-1])
 
 
+def read_rewinds(events: Iterable[Event]) -> list[Rewind]:
+    """Returns the records of rewinds among these events. Their notes may be packed."""
+    found: list[Rewind] = []
+    for event in events:
+        if event.type == "MarkerRecorded" and label_of(event) == REWIND_MARKER:
+            found.append(msgspec.json.decode(event.attributes["details"], type=Rewind))
+        elif found and label_of(event) == f"{REWIND_MARKER}.note":
+            found[-1].note = members_of(event).get("details")
+    return found
+
+
 def read_steps(events: Iterable[Event], format: int = 1) -> list[Step]:
     """Returns the steps in these events. `format` is that of the decision before them.
 
@@ -56,10 +73,16 @@ def read_steps(events: Iterable[Event], format: int = 1) -> list[Step]:
     """
     steps: list[Step] = []
     inputs: list[Event] = []
+    records: list[Event] = []
     for event in events:
         if event.type == "DecisionTaskStarted":
-            steps.append(Step(event, inputs))
-            inputs = []
+            steps.append(Step(event, inputs, rewinds=read_rewinds(records)))
+            inputs, records = [], []
+        elif event.type == "MarkerRecorded" and label_of(event).startswith(REWIND_MARKER):
+            records.append(event)
+            for rewind in read_rewinds([event]):
+                for step in takewhile(lambda step: not step.origin, reversed(steps)):
+                    step.origin = rewind.run_id
         elif event.type == "DecisionTaskCompleted":
             if "executionContext" in event.attributes:  # or else it is as it was
                 format = format_of(event.attributes["executionContext"])
@@ -77,11 +100,13 @@ def effective(steps: list[Step], *, last_is_in_hand: bool) -> list[Step]:
     kept: list[Step] = []
     inputs: list[Event] = []
     salvaged: list[Event] = []
+    rewinds: list[Rewind] = []
     for step in steps:
         inputs += step.inputs
+        rewinds += step.rewinds
         if not step.had_no_effect or (last_is_in_hand and step is steps[-1]):
-            kept.append(replace(step, inputs=inputs, salvaged=salvaged))
-            inputs, salvaged = [], []
+            kept.append(replace(step, inputs=inputs, salvaged=salvaged, rewinds=rewinds))
+            inputs, salvaged, rewinds = [], [], []
         else:
             salvaged += step.labelled(LOCAL_MARKER)
     return kept

@@ -15,9 +15,12 @@ from swflet.flow.runtime.commands import Commands
 from swflet.flow.runtime.continuation import Continuation
 from swflet.flow.runtime.event_loop import WorkflowLoop, WorkflowTask
 from swflet.flow.runtime.mail import Mail, Message
+from swflet.flow.runtime.rewinds import PastCalls
 from swflet.flow.runtime.timers import Timers
 from swflet.flow.runtime.watchdog import note_pause
 from swflet.swf.shapes import Json, WorkflowExecutionStartedEventAttributes
+
+SETBACK = "_swflet_setback"  # an exception's attribute: where the workflow first met it
 
 
 @dataclass(eq=False)
@@ -27,6 +30,7 @@ class LocalCall:
     activity: Any  # an ActivitySpec
     text: str | None
     id: str  # the same for all attempts of the call
+    key: str  # gives its idempotency key
     attempt: int
     line: str
     outcome: asyncio.Future[Json]
@@ -37,13 +41,16 @@ class RunState:
 
     def __init__(self, execution: Json, started: WorkflowExecutionStartedEventAttributes, carried: Carried) -> None:
         self.workflow_id: str = execution["workflowId"]
-        self.run_id: str = execution["runId"]
+        self.run_id: str = execution["runId"]  # of the run that first made the decision in hand
         self.started = started
         self.random = Random(carried.seed or self.run_id)
         self.commands, self.mail = Commands(), Mail()
         self.timers = Timers(self.commands)
         self.loop = WorkflowLoop(self, zlib.crc32(self.run_id.encode()), self.timers.start)  # type: ignore[abstract]
-        self.continuation = Continuation(self.loop, self.timers, self._expects_events)
+        self.continuation = Continuation(self.loop, self.timers, self.expects_events)
+        self.past, self.rewind_count = PastCalls(), 0
+        self.local_scope = self.run_id  # local activities' keys come from it
+        self.locals_finished = 0  # in the decision in hand
         self.reusable = {key: deque(results) for key, results in carried.results.items()}
         self.reused_children: set[str] = set()
 
@@ -76,8 +83,13 @@ class RunState:
         """Sets the time, the rules and the notes under which the code runs next."""
         self.history_length, self.loop.now, self.is_replaying = started_id, time, is_replaying
         self.format, self.notes, self.new_patches = format, notes, []
+        self.locals_finished = 0
         self.loop.keeps_order = self.timers.keep_order = format > 1
         self.continuation.begin_decision(notes)
+
+    def note_setback(self, error: BaseException, event_id: int = 0) -> None:
+        """Marks an exception with the event that brought it, or else with the place that the workflow has come to."""
+        vars(error).setdefault(SETBACK, (event_id, 0) if event_id else (self.history_length - 1, self.locals_finished))
 
     def receive_signal(self, message: Message) -> None:
         """Has the signal's handler called, or queues the signal."""
@@ -141,7 +153,8 @@ class RunState:
                 self._may_be_met = True
                 return
 
-    def _expects_events(self) -> bool:
+    def expects_events(self) -> bool:
+        """Returns whether a step or a timer is open, so that the run will move without a signal."""
         local = chain(self.local_batch, self.local_calls)
         return self.commands.expects_events or any(not call.outcome.done() for call in local)
 

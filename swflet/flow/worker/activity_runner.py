@@ -4,25 +4,32 @@ import asyncio
 import logging
 from functools import partial
 
-from swflet.flow.activity_ids import read_activity_id
+import msgspec
+
+from swflet.flow.activity_ids import ActivityId, key_text, read_activity_id, redone_key
 from swflet.flow.attempts.attempt import Attempt, Outcome
 from swflet.flow.attempts.context import ActivityContext, CompletesLater
 from swflet.flow.client.connection import Connection
 from swflet.flow.failures import UNKNOWN_ACTIVITY, Failure, NotRun, describe
 from swflet.flow.options import ACTIVITY_SECONDS, seconds
 from swflet.flow.replay.catalogue import Catalogue
+from swflet.flow.runtime.rewinds import Rewind
 from swflet.flow.worker.heartbeats import Answer, Heartbeats, Watch
 from swflet.swf.shapes import ActivityTask
 
 logger = logging.getLogger("swflet")
 
+RELEASE_LEASE = "ReleaseLease"
+_REWOUND_RUN = "rw"  # begins the id of a rewound run, and of no other
+
 
 class ActivityRunner:
-    """Runs the catalogue's activities, with their heartbeats and timeouts."""
+    """Runs the catalogue's activities, with their heartbeats and timeouts. Tasks may come with leases."""
 
-    def __init__(self, client: Connection, catalogue: Catalogue) -> None:
+    def __init__(self, client: Connection, catalogue: Catalogue, lease_seconds: int = 0) -> None:
         self._client, self._catalogue = client, catalogue
-        self._heartbeats = Heartbeats(lambda: client.transport)
+        self._heartbeats = Heartbeats(lambda: client.transport, client.domain, lease_seconds)
+        self._is_leased = lease_seconds > 0
 
     async def run(self, task: ActivityTask) -> Answer | None:
         """Returns what to tell SWF, or None if there is nothing, as when the activity will be completed later."""
@@ -32,7 +39,7 @@ class ActivityRunner:
             read_activity_id(task["activityId"]),
         )
         context = ActivityContext(
-            dict(task["workflowExecution"]), id.shared, id.attempt, task["taskToken"], self._client
+            dict(task["workflowExecution"]), await self._key_text(task, id), id.attempt, task["taskToken"], self._client
         )
         if not (activity := self._catalogue.activities.get((name, version))):
             message = f"This worker has no activity {name!r} of version {version!r}"
@@ -53,7 +60,22 @@ class ActivityRunner:
             outcome = await attempt.run(task.get("input"))
         finally:
             self._heartbeats.remove(watch)
+        if isinstance(outcome, CompletesLater) and self._is_leased:
+            return RELEASE_LEASE, {"taskToken": context.token}
         return None if watch.is_reported else _answer(name, context, outcome)
+
+    async def _key_text(self, task: ActivityTask, id: ActivityId) -> str:
+        """Returns what gives the call's idempotency key. In a rewound run, an earlier run may have made the call."""
+        if not (run_id := task["workflowExecution"]["runId"]).startswith(
+            _REWOUND_RUN
+        ) or not await self._client.supports("DescribeTaskOrigin"):
+            return key_text(run_id, id)
+        prefix = {} if id.shared == task["activityId"] else {"activityIdPrefix": id.shared + "#"}
+        origin = await self._client.call("DescribeTaskOrigin", taskToken=task["taskToken"], **prefix)
+        scheduled_ids = [origin["scheduledEventId"], *origin["scheduledEventIds"]]
+        return redone_key(
+            key_text(origin["firstRunId"], id), msgspec.convert(origin["rewinds"], list[Rewind]), scheduled_ids
+        )
 
 
 def _answer_of(name: str, attempt: Attempt) -> Answer | None:

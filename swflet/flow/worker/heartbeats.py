@@ -1,7 +1,7 @@
 """Watches a worker's running activities from a thread of its own, so that no activity can hold that up.
 
-It sends their heartbeats, stops those that are cancelled or have timed out, and reports those that have finished while
-the worker's event loop is blocked.
+It sends their heartbeats, renews their leases, stops those that are cancelled or have timed out, and reports those that
+have finished while the worker's event loop is blocked.
 """
 
 import asyncio
@@ -25,7 +25,7 @@ Answer = tuple[str, Json]  # an operation and its request
 
 _TICK_SECONDS, _IDLE_SECONDS = 0.05, 5
 _MAX_BEAT_SECONDS, _COALESCE_SECONDS = 20, 2
-_CALL_SECONDS = 5
+_CALL_SECONDS, _LEASES_IN_A_CALL = 5, 1_000
 _BLOCKED_SECONDS = 0.3  # for which a finished activity waits for the event loop
 _GRACE_SECONDS = 5  # for which one that has timed out keeps its slot
 
@@ -52,6 +52,7 @@ class Watch:
     is_calling: bool = False
     sent_at: float = -inf
     heard_at: float = 0
+    renewed_at: float = field(default_factory=time.monotonic)
     finished_at: float = inf
 
     def is_due_a_beat(self, now: float) -> bool:
@@ -71,8 +72,9 @@ class Watch:
 class Heartbeats:
     """The watches of one client's activities. Its thread runs only while there are some."""
 
-    def __init__(self, transport: Callable[[], Transport]) -> None:
-        self._workers_transport = transport
+    def __init__(self, transport: Callable[[], Transport], domain: str, lease_seconds: int) -> None:
+        self._workers_transport, self._domain, self._lease_seconds = transport, domain, lease_seconds or inf
+        self._renewal: asyncio.Task[None] | None = None
         self._watches: set[Watch] = set()
         self._lock, self._is_running = threading.Lock(), False
 
@@ -102,6 +104,9 @@ class Heartbeats:
                     if now - busy_at > _IDLE_SECONDS:
                         self._is_running = False
                         return
+                is_due = any(now - watch.renewed_at > self._lease_seconds / 4 for watch in watches)
+                if is_due and (self._renewal is None or self._renewal.done()):
+                    self._renewal = asyncio.create_task(self._renew(watches, transport))
                 for watch in watches:
                     with suppress(RuntimeError):  # the worker's loop has closed
                         if call := self._tend(watch, now):
@@ -111,6 +116,26 @@ class Heartbeats:
         finally:
             await transport.close()
 
+    async def _renew(self, watches: list[Watch], transport: Transport) -> None:
+        """Renews all the leases together. The reply also says which tasks are cancelled or gone."""
+        for offset in range(0, len(watches), _LEASES_IN_A_CALL):
+            share = watches[offset : offset + _LEASES_IN_A_CALL]
+            request = {"domain": self._domain, "taskTokens": [watch.attempt.context.token for watch in share]}
+            try:
+                async with asyncio.timeout(self._lease_seconds / 4):
+                    statuses = (await transport.call("RenewLeases", request))["statuses"]
+            except (SwfError, TimeoutError) as error:
+                logger.warning("The leases of running activities were not renewed: %s", str(error) or "no reply")
+                return await asyncio.sleep(self._lease_seconds / 20)
+            for watch, status in zip(share, statuses, strict=True):
+                watch.renewed_at = time.monotonic()
+                with suppress(RuntimeError):  # the worker's loop has closed
+                    if status == "GONE" and not watch.attempt.outcome:
+                        watch.time_out("START_TO_CLOSE")
+                    elif status == "CANCEL_REQUESTED":
+                        watch.attempt.cancel()
+        return None
+
     def _tend(self, watch: Watch, now: float) -> Callable[[Watch, Transport], "asyncio._CoroutineLike[None]"] | None:
         """Returns the call that the watch needs now, if any."""
         if watch.attempt.has_timed_out:
@@ -119,7 +144,8 @@ class Heartbeats:
             watch.finished_at = min(watch.finished_at, now)
             is_due = now - watch.finished_at > _BLOCKED_SECONDS and not (watch.is_calling or watch.is_reported)
             return _report if is_due else None
-        if watch.is_certain and 0 < watch.heartbeat_timeout < now - max(watch.heard_at, watch.began):
+        is_lapsed = now - watch.renewed_at > self._lease_seconds
+        if is_lapsed or (watch.is_certain and 0 < watch.heartbeat_timeout < now - max(watch.heard_at, watch.began)):
             watch.time_out("HEARTBEAT")
             return None
         return _beat if not watch.is_calling and watch.is_due_a_beat(now) else None

@@ -34,6 +34,7 @@ class Poller:
     ) -> None:
         self._transport, self._operation, self._request, self._slots = transport, operation, request, slots
         self._serve, self._on_error, self._is_needed = serve, on_error, is_needed
+        self._name = request.get("taskLists", [request])[0]["taskList"]["name"]
         self.jobs: set[asyncio.Task[None]] = set()
         self.serving = 0
         self.last_change = time.monotonic()
@@ -98,8 +99,9 @@ class Poller:
             if not (self._is_stopped or self._pause):
                 await self._back_off(error)
             return None
+        answer = next(iter(answer["activityTasks"]), {}) if "activityTasks" in answer else answer
         if self._failures > 3:
-            logger.info("Polls of %r work again.", self._request["taskList"]["name"])
+            logger.info("Polls of %r work again.", self._name)
         self._failures, is_prompt = 0, time.monotonic() - began < _PROMPT_SECONDS
         if not answer.get("taskToken"):
             self._wanted = max(self._wanted // 2, 1)
@@ -113,7 +115,7 @@ class Poller:
         self._wanted, self._failures = 1, self._failures + 1
         is_routine = error.code == THROTTLED and self._failures < 4
         if not is_routine and self._failures.bit_count() == 1:  # ever more rarely
-            logger.warning("A poll of %r failed, and will be repeated: %s", self._request["taskList"]["name"], error)
+            logger.warning("A poll of %r failed, and will be repeated: %s", self._name, error)
         self._pause_for(pause_after(self._failures, _MAX_PAUSE_SECONDS))
         await self._on_error(error)
 

@@ -16,7 +16,7 @@ from swflet.flow.client.client import Client
 from swflet.flow.client.registration import Definition, register
 from swflet.flow.options import Duration, checked_name, seconds, whole_seconds
 from swflet.flow.replay.catalogue import Catalogue, Fakes, Servable
-from swflet.flow.worker.activity_runner import ActivityRunner
+from swflet.flow.worker.activity_runner import RELEASE_LEASE, ActivityRunner
 from swflet.flow.worker.decision_runner import DecisionRunner
 from swflet.flow.worker.heartbeats import Answer
 from swflet.flow.worker.poller import Poller
@@ -44,6 +44,7 @@ class Worker:
         sticky_timeout: How long that task waits for this worker before any other may take it.
         cache_size: How many runs it holds in memory.
         drain_timeout: How long a stop waits for tasks in progress. By default it waits until they end.
+        lease: How long after this worker's death its activities time out. With None, only their own timeouts apply.
         identity: Its name in histories, by default the host and the process id.
     """
 
@@ -59,6 +60,7 @@ class Worker:
         sticky_timeout: Duration = 5,
         cache_size: int = 1_000,
         drain_timeout: Duration | None = None,
+        lease: Duration | None = 60,
         identity: str | None = None,
     ) -> None:
         if min(activity_slots, decision_slots) < 1:
@@ -73,6 +75,7 @@ class Worker:
         self._activity_slots, self._decision_slots, self._cache_size = activity_slots, decision_slots, cache_size
         self._is_sticky, self._sticky_timeout = sticky and cache_size > 0, whole_seconds(sticky_timeout)
         self._drain_seconds = None if drain_timeout is None else seconds(drain_timeout)
+        self._lease_seconds = 0 if lease is None else int(whole_seconds(lease, 3_600))
         self.left_open: deque[tuple[str, str]] = deque(maxlen=1_000)  # run and activity ids, after `complete_later`
         self._pollers: list[Poller] = []
         self._sticky: dict[str, tuple[str, Poller]] = {}  # by the ordinary list
@@ -105,10 +108,15 @@ class Worker:
         if self._pollers:
             raise RuntimeError("A worker runs only once. Make a new one.")
         await self._register()
-        self._activities = ActivityRunner(self._client, self.catalogue)
+        lease = self._lease_seconds if await self._client.supports("PollForTasks") else 0
+        self._activities = ActivityRunner(self._client, self.catalogue, lease)
         self.decisions = DecisionRunner(self._client, self.catalogue, self._cache_size)
         for name in self.activity_lists:
-            arguments = self._client.transport, "PollForActivityTask", self._poll_request(name), self._activity_slots
+            operation, request = "PollForActivityTask", self._poll_request(name)
+            if lease:
+                polled = [{"taskList": request.pop("taskList"), "taskKind": "activity"}]
+                operation, request = "PollForTasks", request | {"taskLists": polled, "leaseSeconds": lease}
+            arguments = self._client.transport, operation, request, self._activity_slots
             self._pollers.append(Poller(*arguments, self._serve_activity, self._on_poll_error))
         for name in self.decision_lists:
             self._add_decision_pollers(name)
@@ -204,9 +212,10 @@ class Worker:
                 self._is_registering = False
 
     async def _serve_activity(self, task: Json) -> None:
-        if answer := await self._activities.run(cast(ActivityTask, task)):
+        answer = await self._activities.run(cast(ActivityTask, task))
+        if answer:
             await self._report(answer, task)
-        else:
+        if not answer or answer[0] == RELEASE_LEASE:
             self.left_open.append((task["workflowExecution"]["runId"], task["activityId"]))
 
     async def _serve_decision(self, task_list: str, poll: Json, task: Json) -> None:
@@ -240,6 +249,6 @@ class Worker:
                     continue
                 if error.code != UNKNOWN_RESOURCE:
                     raise
-                if not error.maybe_applied and operation != "RespondActivityTaskCanceled":
+                if not error.maybe_applied and operation not in ("RespondActivityTaskCanceled", RELEASE_LEASE):
                     logger.warning("A task of %r timed out, or its run closed, before it was reported.", workflow_id)
             return

@@ -2,8 +2,7 @@ import logging
 from urllib.parse import quote
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from msgspec import structs
 
 from chalicelib.access.grants import Grant

@@ -3,8 +3,7 @@
 import pytest
 from botocore.config import Config
 
-from tests.support.decisions import continue_as_new, marker, schedule, start_child
-from tests.support.decisions import decision as make_decision
+from tests.support.decisions import continue_as_new, decision as make_decision, marker, schedule, start_child
 from tests.support.driver import ACTIVITY, ALL_TIME, WORKFLOW, WORKFLOW_DEFAULTS, Driver, attributes_key, fault
 from tests.support.iam import (
     NO_RETRIES,

@@ -3,8 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from tests.chalicelib.access.conftest import HOST, Deployment, basic_time
 from tests.support.rig import api_event

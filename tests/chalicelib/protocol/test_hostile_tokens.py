@@ -6,8 +6,7 @@ from base64 import b64encode
 
 import msgspec
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from chalicelib.operations import paging
 from chalicelib.operations.call import TaskToken

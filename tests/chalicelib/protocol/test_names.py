@@ -2,8 +2,7 @@
 
 from itertools import count
 
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 CHARACTERS = st.characters(codec="utf-8", min_codepoint=2)
 NAMES = st.one_of(st.text("ab é😀", min_size=1, max_size=4), st.text(CHARACTERS, min_size=1, max_size=140))

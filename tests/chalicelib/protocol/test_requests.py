@@ -7,8 +7,7 @@ from base64 import b64encode
 import pytest
 from botocore.session import get_session
 from botocore.validate import ParamValidator
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from chalicelib.operations import HANDLERS
 from tests.support.rig import api_event

@@ -4,8 +4,7 @@ import zlib
 from base64 import b64encode
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from chalicelib.operations.call import TaskToken
 from chalicelib.protocol import tokens

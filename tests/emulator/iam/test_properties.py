@@ -1,8 +1,7 @@
 import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from emulator.iam.evaluation import evaluate
 from emulator.iam.patterns import matches, with_wildcards

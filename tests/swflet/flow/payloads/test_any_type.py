@@ -12,8 +12,7 @@ from uuid import UUID
 
 import msgspec
 import pydantic
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 from typing_extensions import TypedDict  # pydantic takes no other on Python 3.11
 
 import swflet

@@ -90,7 +90,7 @@ def test_continuing_as_new_waits_for_handlers_whose_local_activities_ran_togethe
             return total
         add.on(handle)
         await swflet.wait_until(lambda: total)
-        counter.continue_as_new(total)
+        return counter.continue_as_new(total)
 
     run = bench(counter).start(counter, 0).work()
     for amount in (1, 2, 4):

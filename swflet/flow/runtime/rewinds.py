@@ -1,0 +1,117 @@
+"""What a rewound run knows of the run before it: the records in its history, and the calls that they tell of.
+
+A rewind drops the events after its cut. The client that plans one lists the calls among them in the record's note. When
+the workflow makes such a call again, it gets its old result or runs under its old idempotency key.
+"""
+
+import asyncio
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+
+import msgspec
+
+from swflet.flow.runtime.commands import Meaning
+
+PAST_CALL_NOTE = "past:"  # with the id of a past call that the workflow has made again
+
+
+class Rewind(msgspec.Struct, rename="camel"):
+    """The record of one rewind. `run_id` is the run that wrote the events before it."""
+
+    run_id: str
+    timestamp: float = 0
+    redone: list[int] = []
+    note: str | None = None
+
+
+class PastCall(msgspec.Struct, omit_defaults=True):
+    """A call from after the cut.
+
+    Attributes:
+        id: Stays the same when a later rewind takes the call over.
+        name: What it calls.
+        place: Its kind, and its task list, chosen id or target.
+        input: Its input, unless that is long and there is a `digest` in its place.
+        continues: The id of a call that began before the cut, if this is a later attempt of that one.
+        has_result: Whether it succeeded and must not run again. For a child, `child_id` is then its workflow id.
+        key: Its idempotency key, or the text that gives it. Without one it is a new call.
+    """
+
+    id: str
+    name: str
+    place: str
+    input: str | None = None
+    digest: str = ""
+    continues: str = ""
+    has_result: bool = False
+    result: str | None = None
+    child_id: str = ""
+    key: str = ""
+
+
+class Note(msgspec.Struct):
+    """The note that the framework leaves with a rewind."""
+
+    calls: list[PastCall] = msgspec.field(name="swflet.calls")
+
+
+def read_note(text: str | None) -> Note | None:
+    """Returns the framework's note in this unpacked text, or None if another program wrote it."""
+    try:
+        return msgspec.json.decode(text or "", type=Note)
+    except (ValueError, RecursionError):
+        return None
+
+
+@dataclass
+class PastCalls:
+    """The past calls that the workflow has not made again yet."""
+
+    _unindexed: dict[tuple[str, str], list[PastCall]] = field(default_factory=lambda: defaultdict(list))
+    _by_content: dict[Hashable, deque[PastCall]] = field(default_factory=lambda: defaultdict(deque))
+    _retries: dict[str, PastCall] = field(default_factory=dict)
+    _results_left: Counter[tuple[str, str]] = field(default_factory=Counter)
+    count: int = 0
+    waiting: dict[asyncio.Future[None], tuple[str, str]] = field(default_factory=dict)  # a message and a line for each
+
+    def replace(self, calls: Iterable[PastCall]) -> None:
+        """Forgets the calls of earlier notes, and takes these."""
+        for table in (self._unindexed, self._by_content, self._retries, self._results_left):
+            table.clear()
+        self.count = 0
+        for call in calls:
+            self.count += 1
+            if call.continues:
+                self._retries[call.continues] = call
+            else:
+                self._unindexed[call.name, call.place].append(call)
+                self._results_left[call.name, call.place] += call.has_result
+        self._wake()
+
+    def take(
+        self, name: str, place: str, text: str | None, meaning: Meaning, digests: Callable[[], Iterable[str]]
+    ) -> PastCall | None:
+        """Returns the first past call of this name and place with the same input, and forgets it."""
+        for call in self._unindexed.pop((name, place), ()):  # only the workflow's code can say what an input means
+            self._by_content[name, place, call.digest or (meaning(call.input),)].append(call)
+        for content in ((meaning(text),), *digests()):
+            if same := self._by_content.get((name, place, content)):
+                self._results_left[name, place] -= same[0].has_result
+                if not self._results_left[name, place]:
+                    self._wake()
+                return same.popleft()
+        return None
+
+    def take_retry(self, call_id: str) -> PastCall | None:
+        """Returns what became of this call's attempts after the cut, and forgets it."""
+        return self._retries.pop(call_id, None)
+
+    def has_results(self, name: str, place: str) -> bool:
+        """Returns whether a call of this name and place succeeded after the cut, and has not been made again."""
+        return self._results_left[name, place] > 0
+
+    def _wake(self) -> None:
+        for waiter in self.waiting:
+            if not waiter.done():
+                waiter.set_result(None)
