@@ -96,7 +96,10 @@ class Rewinder:
         for plan in plans:
             for group in ("kept", "again", "anew", "blocking", "obstacles"):
                 getattr(preview, group).extend(getattr(plan.shown, group))
-        preview.obstacles[:0] = [*self._unknown_names(plans), *answer["obstacles"]]
+        preview.obstacles[:0] = [
+            *self._unknown_names(plans),
+            *(text.replace("latestRunId", "latest_run_id") for text in answer["obstacles"]),
+        ]
         if preview.blocking:
             preview.obstacles.append(
                 f"These steps began after the cut: {list_steps(preview.blocking, preview.workflow_id)}. Name each in "

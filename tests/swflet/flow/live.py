@@ -100,9 +100,11 @@ class Network:
     """Stands before the emulator. `faults[operation]` says what becomes of that operation's next calls.
 
     "throttle" and "gateway" answer in the emulator's place, "drop" loses the request, and "lose" loses the answer.
+    With `is_plain` it has none of swflet's own operations.
     """
 
-    def __init__(self):
+    def __init__(self, *, is_plain=False):
+        self._is_plain = is_plain
         self.faults, self.calls, self.open, self.most_open = defaultdict(deque), [], Counter(), Counter()
 
     def requests(self, operation):
@@ -134,6 +136,8 @@ class Network:
     async def _relay(self, request):
         operation, body = request.headers["X-Amz-Target"].rpartition(".")[2], await request.read()
         self.calls.append((operation, json.loads(body)))
+        if self._is_plain and request.headers["X-Amz-Target"].startswith("Swflet."):
+            return web.json_response({"__type": "com.amazon.coral.service#UnknownOperationException"}, status=400)
         fault = self.faults[operation].popleft() if self.faults[operation] else None
         if fault == "throttle":
             throttled = {"__type": "com.amazon.coral.availability#ThrottlingException", "message": "Rate exceeded"}

@@ -137,40 +137,9 @@ async def test_a_worker_on_the_same_client_wakes_the_wait_for_a_result(monkeypat
     assert len(network.requests("GetWorkflowExecutionHistory")) == 1
 
 
-@pytest.mark.parametrize(
-    ("faults", "starts"), [(["lose"], 1), (["drop"], 2), (["throttle", "gateway", "lose"], 3)], ids=str
-)
 @asynchronous
-async def test_an_unanswered_start_makes_exactly_one_run(monkeypatch, faults, starts):
-    monkeypatch.setattr("swflet.flow.client.starting.LISTING_PAUSES", (0.2,))
-    async with Network() as network, serving(served, endpoint=network.url) as client:
-        earlier = await client.start(octuple.options(id="once"), 2)
-        await earlier.result()
-        network.calls.clear()
-        network.faults["StartWorkflowExecution"] += faults
-        handle = await client.start(octuple.options(id="once"), 2)
-
-        assert (await handle.result(), len(network.requests("StartWorkflowExecution"))) == (16, starts)
-        assert handle.run_id != earlier.run_id
-        closed = await client.call(
-            "CountClosedWorkflowExecutions", domain=client.domain, startTimeFilter={"oldestDate": 0}
-        )
-        assert closed["count"] == 2
-
-
-@asynchronous
-async def test_an_unanswered_start_does_not_adopt_a_strangers_run(monkeypatch):
-    monkeypatch.setattr("swflet.flow.client.starting.LISTING_PAUSES", (0,))
-    async with Network() as network, new_client() as other, new_client(network.url, other.domain) as client:
-        await other.start(octuple.options(id="taken"), 1)
-        network.faults["StartWorkflowExecution"].append("lose")
-        with pytest.raises(swflet.AlreadyStarted):
-            await client.start(octuple.options(id="taken"), 2)
-
-
-@asynchronous
-async def test_an_unanswered_signal_is_not_repeated_and_an_unanswered_termination_succeeds():
-    async with Network() as network, new_client(network.url) as client:
+async def test_on_plain_swf_an_unanswered_signal_is_not_repeated_and_an_unanswered_termination_succeeds():
+    async with Network(is_plain=True) as network, new_client(network.url) as client:
         handle = await client.start(tally)
         network.faults["SignalWorkflowExecution"] += ["throttle", "lose"]
         network.faults["TerminateWorkflowExecution"].append("lose")

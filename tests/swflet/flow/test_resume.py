@@ -1,123 +1,268 @@
+"""A resume or a rewind repeats no step that succeeded unless told to, and keeps each call's idempotency key."""
+
 import asyncio
-from collections import Counter
+from collections import Counter, defaultdict
+from contextlib import AsyncExitStack
 
 import pytest
 
 import swflet
-from tests.swflet.flow import served
-from tests.swflet.flow.live import ONCE, asynchronous, events, serving, until
-from tests.swflet.flow.served import add, octuple, tally, total
+from tests.swflet.flow.live import ONCE
 
-ROLE = "arn:aws:iam::123456789012:role/invoker"
+approval = swflet.Signal("approval")
 
 
-class Pipeline:
-    """Its steps count their runs, and fail while their names are in `broken`."""
+class Shop:
+    """Makes activities that note their keys, and fail while their names are in `broken`."""
 
-    def __init__(self, *broken):
-        self.runs, self.broken = Counter(), set(broken)
+    def __init__(self, workflows, *, local=False):
+        self.workflows, self.local = workflows, local
+        self.keys, self.broken, self.done, self.steps = defaultdict(list), set(), [], {}
 
-        def step(name, **options):
-            def function(value: str) -> str:
-                self.runs[name] += 1
-                if name in self.broken:
-                    raise OSError(f"{name} is broken")
-                return f"{name}{self.runs[name]}"
+    def __getattr__(self, name):
+        def function(value: str = "") -> str:
+            self.keys[name + value].append(swflet.current_activity().key)
+            if {name, name + value} & self.broken:
+                raise OSError(f"{name} is broken")
+            self.done.append(name + value)
+            return f"{name}{len(self.keys[name + value])}"
 
-            return swflet.activity(name=name, retry=ONCE, **options)(function)
+        return self.steps.setdefault(name, swflet.activity(name=name, retry=ONCE, local=self.local)(function))
 
-        self.a, local, inner, c, d = step("a"), step("local", local=True), step("inner"), step("c"), step("d")
+    def failed_run(self, *workflows, broken, names="charge refund ship book notify pay"):
+        self.workflows.serve(*workflows, *(getattr(self, name) for name in names.split()))
+        self.broken = set(broken.split())
+        run = failing(self.workflows.start(workflows[0]))
+        self.workflows.settle()
+        self.broken = set()
+        return run
 
-        @swflet.workflow
-        async def child() -> str:
-            return await inner("")
-
-        @swflet.workflow(tags=["nightly"], priority=3, timeout=5_000, lambda_role=ROLE)
-        async def pipeline(padding: str) -> list:
-            # The random input is the same again only if the seed is.
-            done = [await self.a(str(swflet.uuid4())), await self.a(padding), await self.a(padding)]
-            done += [await local(""), await child(), await swflet.run_lambda("echo", 1), await add.receive()]
-            return [*done, await c(""), await d("")]
-
-        self.workflow, self.things = pipeline, (pipeline, child, self.a, local, inner, c, d)
-
-    async def fail(self, client):
-        handle = await client.start(self.workflow, "x" * 50_000)
-        await handle.signal(add, 7)
-        return await self.failing(handle)
-
-    async def failing(self, handle):
-        with pytest.raises(swflet.WorkflowFailed, match="is broken"):
-            await handle.result()
-        return handle
+    def key_counts(self):
+        return {name: (len(keys), len(set(keys))) for name, keys in self.keys.items()}
 
 
-@asynchronous
-async def test_a_resumed_run_redoes_nothing_that_succeeded_in_any_earlier_run():
-    pipeline = Pipeline("c", "d")
-    async with serving(*pipeline.things) as client:
-        first = await pipeline.fail(client)
-        pipeline.broken.remove("c")
-        second = await pipeline.failing(await client.handle(first.id).resume())
-        pipeline.broken.remove("d")
-        third = await second.resume()
-
-        assert await third.result() == ["a1", "a2", "a3", "local1", "inner1", {"received": 1}, 7, "c2", "d2"]
-        assert pipeline.runs == {"a": 3, "local": 1, "inner": 1, "c": 2, "d": 2}
-        assert not await events(third, "LambdaFunctionScheduled")
-        (before,), (after,) = [await events(handle, "WorkflowExecutionStarted") for handle in (first, third)]
-        assert (third.id, after | {"input": ""}) == (first.id, before | {"input": ""})
+def failing(run):
+    with pytest.raises(swflet.WorkflowFailed):
+        run.result()
+    return run
 
 
-@asynchronous
-async def test_redo_also_drops_inherited_results():
-    pipeline = Pipeline("c")
-    async with serving(*pipeline.things) as client:
-        second = await pipeline.failing(await (await pipeline.fail(client)).resume())
-        pipeline.broken.clear()
-        result = await (await second.resume(redo=[pipeline.a, "child"])).result()
-    assert result[:5] == ["a4", "a5", "a6", "local1", "inner2"]
+@pytest.fixture(params=["dispatched", "local"])
+def shop(request, workflows):
+    return Shop(workflows, local=request.param == "local")
 
 
-@asynchronous
-async def test_results_of_equal_calls_are_kept_in_order_of_issue():
-    tokens = []
+def saga(shop):
+    @swflet.workflow
+    async def flow() -> list[str]:
+        async with AsyncExitStack() as undo:
+            results = [await shop.notify(), await shop.charge()]
+            undo.push_async_callback(shop.refund)
+            results += [await shop.book(), await shop.ship()]
+            undo.pop_all()
+        return results
 
-    @swflet.activity
-    async def ask() -> str:
-        tokens.append(swflet.current_activity().token)
-        swflet.current_activity().complete_later()
+    return flow
+
+
+def test_the_failed_step_gets_fresh_retries_under_its_old_key_and_nothing_else_runs(shop):
+    @swflet.workflow
+    async def flow() -> list[str]:
+        stamp = f"{swflet.now().timestamp()} {swflet.uuid4()} {swflet.info().run_id}"
+        return [await shop.charge(stamp), await shop.ship.options(retry=swflet.Retry(attempts=2))()]
+
+    first = shop.failed_run(flow, broken="ship")
+    shop.broken = {"ship"}
+    second = failing(first.resume(reason="try again"))
+    shop.broken = set()
+    third = second.resume()
+
+    assert third.result() == ["charge1", "ship5"]
+    assert list(shop.key_counts().values()) == [(1, 1), (5, 1)]
+    described = second.describe()
+    assert (described["rewoundFrom"], described["rewoundTo"]) == (first.run_id, [third.run_id])
+    assert described["actions"][0]["reason"] == "try again"
+
+
+def test_clean_up_blocks_a_plain_resume_and_is_a_new_call_when_it_runs_again(shop):
+    run = shop.failed_run(saga(shop), broken="ship")
+    with pytest.raises(swflet.RewindRefused, match=r"after the cut: refund \(succeeded") as refusal:
+        run.resume()
+    assert [step.name for step in refusal.value.preview.blocking] == ["refund"]
+    preview = run.preview(redo=[shop.charge], cleanup="refund")
+    groups = [[step.name for step in group] for group in (preview.kept, preview.again, preview.anew)]
+    assert (groups, preview.obstacles) == ([["notify", "book"], ["ship"], ["charge", "refund"]], [])
+
+    shop.broken = {"ship"}
+    run = failing(run.resume(redo=[shop.charge], cleanup=["refund"]))
+    shop.broken = set()
+    assert run.resume(redo=["charge"], cleanup=["refund"]).result() == ["notify1", "charge3", "book1", "ship3"]
+    assert shop.key_counts() == {"notify": (1, 1), "charge": (3, 3), "book": (1, 1), "ship": (3, 1), "refund": (2, 2)}
+
+
+def test_clean_up_that_itself_failed_blocks_too(shop):
+    run = shop.failed_run(saga(shop), broken="ship refund")
+    with pytest.raises(swflet.RewindRefused, match=r"refund \(failed"):
+        run.resume()
+    assert run.resume(cleanup=["refund"]).result() == ["notify1", "charge1", "book1", "ship2"]
+
+
+def test_a_refund_without_an_exception_is_not_kept_by_accident(shop):
+    @swflet.workflow
+    async def flow() -> None:
+        await shop.charge()
+        if await shop.book() == "book1":
+            await shop.refund()
+            raise swflet.Failure("sold out")
+
+    run = shop.failed_run(flow, broken="")
+    with pytest.raises(swflet.RewindRefused, match="refund"):
+        run.resume(redo=["charge", "book"])
+    run.resume(redo=["charge", "book"], cleanup=["refund"]).result()
+    assert shop.done == ["charge", "book", "refund", "charge", "book"]
+
+
+@pytest.mark.parametrize("broken", ["ship", "ship pay"])
+def test_another_branchs_step_after_the_cut_is_kept_by_name(shop, broken):
+    @swflet.workflow
+    async def flow() -> list[str]:
+        async def later():
+            await asyncio.sleep(5)
+            return await shop.pay()
+
+        paying = asyncio.create_task(later())
+        try:
+            return [await shop.ship(), await paying]
+        finally:
+            await asyncio.wait([paying])
+
+    run = shop.failed_run(flow, broken=broken)
+    with pytest.raises(swflet.RewindRefused, match="pay"):
+        run.resume()
+    runs = 2 if "pay" in broken else 1
+    assert run.resume(keep=["pay"]).result() == ["ship2", f"pay{runs}"]
+    assert shop.key_counts() == {"ship": (2, 1), "pay": (runs, 1)}
+
+
+def test_a_kept_step_whose_input_has_changed_sticks_the_run_until_it_is_named(shop):
+    @swflet.workflow
+    async def flow() -> str:
+        await shop.book(await shop.charge())
+        return await shop.ship()
+
+    run = shop.failed_run(flow, broken="ship").resume(redo=["charge"])
+    with pytest.raises(swflet.WorkflowBug, match=r"book succeeded before.*charge2"):
+        run.result()
+    run.terminate()
+    assert run.resume(cleanup=["book"]).result() == "ship2"
+    assert shop.done == ["charge", "bookcharge1", "charge", "bookcharge2", "ship"]
+
+
+def test_steps_inside_children_and_fan_outs_are_not_repeated(workflows, monkeypatch):
+    monkeypatch.setattr(swflet.flow.builtin.fan_out, "_MAX_IN_OWN_RUN", 4)
+    monkeypatch.setattr(swflet.flow.builtin.fan_out, "_BATCH_SIZE", 3)
+    shop = Shop(workflows)
 
     @swflet.workflow
-    async def pair() -> list[str]:
-        answers = await asyncio.gather(ask(), ask())
-        await add.receive()
-        return answers
+    async def child() -> list[str]:
+        return [await shop.charge(), *await swflet.fan_out(shop.pay, "abcdefghi")]
 
-    async with serving(ask, pair, activity_slots=1) as client:
-        handle = await client.start(pair)
-        await until(lambda: len(tokens) == 2)
-        await client.complete(tokens[1], ask, "second")
-        await client.complete(tokens[0], ask, "first")
-        await handle.terminate()
-        resumed = await handle.resume()
-        await resumed.signal(add, 0)
-        assert await resumed.result() == ["first", "second"]
+    @swflet.workflow
+    async def parent() -> int:
+        return len(await child())
+
+    assert shop.failed_run(parent, child, broken="paye").resume().result() == 10
+    assert {keys for _, keys in shop.key_counts().values()} == {1}
+    assert Counter(shop.done)["charge"] == 1
 
 
-@asynchronous
-async def test_a_cancelled_run_can_be_resumed_but_not_an_open_or_completed_one():
-    async with serving(served) as client:
-        running, completed = await client.start(tally), await client.start(octuple, 1)
-        await completed.result()
-        for handle, words in [(running, "is still open"), (completed, "has completed")]:
-            with pytest.raises(ValueError, match=words):
-                await handle.resume()
+def test_an_expired_approval_stays_expired(workflows):
+    shop = Shop(workflows)
 
-        await running.signal(add, 5)
-        await running.cancel()
-        with pytest.raises(swflet.WorkflowFailed):
-            await running.result()
-        assert await (await running.resume()).query(total) == 5
-        with pytest.raises(swflet.AlreadyStarted):
-            await running.resume()
+    @swflet.workflow
+    async def flow() -> str:
+        await shop.book()
+        try:
+            await asyncio.wait_for(approval.receive(), 60)
+        except TimeoutError:
+            await asyncio.sleep(60)
+            return await shop.notify()
+        return await shop.pay()
+
+    workflows.serve(flow, shop.book, shop.notify, shop.pay)
+    shop.broken, run = {"notify"}, workflows.start(flow)
+    workflows.advance(90)
+    run.signal(approval)
+    failing(run)
+    shop.broken = set()
+    with pytest.raises(swflet.RewindRefused, match=r"'approval'.* would now count as on time"):
+        run.resume(redo=["book"], keep=["notify"])
+    assert run.resume(keep=["notify"]).result() == "notify2"
+
+
+@pytest.mark.parametrize("ending", ["cancel", "terminate"])
+def test_a_run_that_was_stopped_goes_on_where_it_was(workflows, ending):
+    shop = Shop(workflows)
+
+    @swflet.workflow
+    async def flow() -> list[str]:
+        return [await shop.charge(), await approval.receive() or await shop.ship()]
+
+    workflows.serve(flow, shop.charge, shop.ship)
+    run = workflows.start(flow)
+    getattr(run, ending)()
+    resumed = failing(run).resume()
+    with pytest.raises(swflet.RewindRefused, match=r"its latest run is .*latest_run_id"):
+        run.resume()
+    resumed.signal(approval)
+    assert resumed.result() == ["charge1", "ship1"]
+
+
+def test_a_run_that_completed_with_a_bad_result_is_rewound_to_it(shop):
+    shop.workflows.serve(flow := saga(shop), shop.notify, shop.charge, shop.refund, shop.book, shop.ship)
+    run = shop.workflows.start(flow)
+    run.result()
+    with pytest.raises(swflet.RewindRefused, match="has completed"):
+        run.resume()
+    with pytest.raises(swflet.RewindRefused, match="no event 999"):
+        run.rewind(999)
+    bad = next(event["eventId"] for event in run.history() if "book1" in str(event))
+    keep = ["ship", *(["notify", "charge"] if shop.local else [])]  # local ones share their decision
+    assert run.rewind(bad, keep=keep).result() == ["notify1", "charge1", "book2", "ship1"]
+    assert shop.key_counts()["book"] == (2, 2)
+
+
+def test_whoever_waits_for_an_open_run_follows_its_rewind(workflows):
+    shop = Shop(workflows)
+
+    @swflet.workflow
+    async def flow() -> str:
+        return await shop.charge() + (await approval.receive() or "")
+
+    workflows.serve(flow, shop.charge)
+    run = workflows.start(flow)
+    run.rewind(1)
+    run.signal(approval)
+    assert workflows.call(run.handle.result()) == "charge2"
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "words"),
+    [
+        (
+            {"redo": ["chrage"]},
+            swflet.RewindRefused,
+            "no step 'chrage' to redo. It called: book, charge, notify, refund, ship",
+        ),
+        ({"cleanup": ["charge", "refund"]}, swflet.RewindRefused, "charge began before the cut"),
+        ({"redo": ["refund"], "keep": ["refund"]}, ValueError, "only one of"),
+        ({"late_signals": "keep"}, ValueError, "'deliver' or 'drop'"),
+        ({"undo": ["charge"]}, TypeError, "Unknown option 'undo'"),
+    ],
+)
+def test_bad_options_change_nothing(workflows, options, error, words):
+    shop = Shop(workflows)
+    run = shop.failed_run(saga(shop), broken="ship")
+    with pytest.raises(error, match=words):
+        run.resume(**options)
+    assert run.describe()["rewoundTo"] == []
