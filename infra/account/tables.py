@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from botocore.exceptions import ClientError
 
-from chalicelib.store.models import FORMAT_VERSION, table_schema
+from chalicelib.store.models import FORMAT_VERSION, TIME_TO_LIVE, table_schema
 from infra.account.stage import Stage, error_code
 from infra.errors import DeploymentError
 from swflet.swf.shapes import Json
@@ -71,16 +71,17 @@ class Tables:
         return table
 
     def missing_settings(self, table: Json) -> list[str]:
-        """Returns what `enable_settings` would turn on. A restored table lacks all three."""
+        """Returns what `enable_settings` would turn on. A restored table lacks them all."""
         settings = {
             "a stream": stream_of(table),
             "point-in-time recovery": self._is_recoverable(table["TableName"]),
             "deletion protection": table.get("DeletionProtectionEnabled"),
+            "time to live": self._expires_items(table["TableName"]),
         }
         return [setting for setting, present in settings.items() if not present]
 
     def enable_settings(self, name: str) -> str:
-        """Turns on the stream, deletion protection and point-in-time recovery, and returns the stream's ARN.
+        """Turns on the settings that the stack gives its own table, and returns the stream's ARN.
 
         A stream that is already on is kept, since every kind of stream carries the keys that the scheduler needs.
         """
@@ -95,6 +96,9 @@ class Tables:
         if not self._is_recoverable(name):
             recovery = {"PointInTimeRecoveryEnabled": True}
             self._client.update_continuous_backups(TableName=name, PointInTimeRecoverySpecification=recovery)
+        if not self._expires_items(name):
+            expiry = {"AttributeName": TIME_TO_LIVE, "Enabled": True}
+            self._client.update_time_to_live(TableName=name, TimeToLiveSpecification=expiry)
         if stream_arn := stream_of(table):
             return stream_arn
         raise DeploymentError(f"The stream of {name} is not on yet. Try again.")
@@ -149,6 +153,10 @@ class Tables:
     def _is_recoverable(self, name: str) -> bool:
         backups = self._client.describe_continuous_backups(TableName=name)["ContinuousBackupsDescription"]
         return bool(backups.get("PointInTimeRecoveryDescription", {}).get("PointInTimeRecoveryStatus") == "ENABLED")
+
+    def _expires_items(self, name: str) -> bool:
+        described = self._client.describe_time_to_live(TableName=name)["TimeToLiveDescription"]
+        return described["TimeToLiveStatus"] in ("ENABLED", "ENABLING")
 
     def _wait_until_active(self, name: str) -> Json:
         """Returns the table's description once it is ACTIVE. DynamoDB takes one update at a time."""

@@ -9,7 +9,7 @@ from chalicelib.operations.call import Call
 from chalicelib.operations.requests import RepeatableRequest
 from chalicelib.operations.rewind.family import Family
 from chalicelib.protocol import Json
-from chalicelib.protocol.faults import RewindRefusedFault, ServiceUnavailable
+from chalicelib.protocol.faults import Fault, RewindRefusedFault, ServiceUnavailable
 
 _MAX_ATTEMPTS = 4  # each writes its own copy
 
@@ -21,10 +21,12 @@ def rewind(call: Call) -> Json:
     request = RepeatableRequest(call) if "requestId" in call.request else None
     try:
         return _commit(call, request)
-    except RewindRefusedFault as fault:
-        if request is None:
-            raise
-        return request.settle(fault)
+    except Fault as fault:
+        if request and isinstance(fault, RewindRefusedFault):
+            return request.settle(fault)
+        if request and (first := request.first_answer()):  # a copy of the request has ended the run meanwhile
+            return first
+        raise
 
 
 def _commit(call: Call, request: RepeatableRequest | None) -> Json:

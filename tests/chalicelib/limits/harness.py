@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from botocore.exceptions import ClientError
 
+from chalicelib.protocol import extension
 from tests.emulator.harness import serve_process
 from tests.support.endpoints import advance_clock
 from tests.support.rig import api_event
@@ -42,10 +43,11 @@ def as_json(members):
 
 
 def http_request(operation, body, headers=b""):
+    prefix = extension.TARGET_PREFIX if operation in extension.OPERATIONS else "SimpleWorkflowService."
     return (
         b"POST / HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/x-amz-json-1.0\r\n"
-        b"X-Amz-Target: SimpleWorkflowService.%s\r\n%sContent-Length: %d\r\n\r\n%s"
-    ) % (operation.encode(), headers, len(body), body)
+        b"X-Amz-Target: %s\r\n%sContent-Length: %d\r\n\r\n%s"
+    ) % ((prefix + operation).encode(), headers, len(body), body)
 
 
 class _Client:

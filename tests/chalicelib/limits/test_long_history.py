@@ -1,7 +1,10 @@
 """A history of 25,000 events."""
 
-from tests.support.decisions import marker
-from tests.support.driver import event_ids
+import time
+from dataclasses import replace
+
+from tests.support.decisions import complete, marker
+from tests.support.driver import event_ids, fault
 
 MOST = 25_000
 
@@ -58,3 +61,38 @@ def test_a_cold_function_reads_only_what_it_needs(cold):
     assert cold.client.table_requests <= 5
     check_every_reading(cold, run)
     assert cold.client.table_requests <= 5
+
+
+def rewind(swf, run, **plan):
+    reply = swf.client.call("RewindRun", {"domain": swf.domain, "execution": run.reference, **plan})
+    return replace(run, run_id=reply["runId"])
+
+
+def test_a_cold_function_rewinds_it_in_one_call(cold):
+    cold.client.cold = False
+    run = grow(cold, signals=10_000)
+    cold.respond(run.take(maximumPageSize=1), marker())
+    cold.client.cold = True
+    old = run.history()
+    keep = max(event["eventId"] for event in old[:-2] if event["eventType"] == "DecisionTaskCompleted")
+    with fault("RewindRefusedFault"):  # with every signal it would have no room to decide
+        rewind(cold, run, decisionTaskCompletedEventId=keep)
+
+    began = time.process_time()
+    new = rewind(cold, run, decisionTaskCompletedEventId=keep, drop=list(range(MOST - 10, MOST - 1)))
+    print(f"rewind: {time.process_time() - began:.1f} CPU s, {cold.client.table_requests} requests")
+    assert cold.client.table_requests < 100
+    events = new.history()
+    assert (events[: MOST - 10_003], len(events) > MOST - 20) == (old[: MOST - 10_003], True)
+    cold.respond(new.take(maximumPageSize=1), complete())
+    assert new.status() == "COMPLETED"
+
+
+def test_a_history_of_more_than_32_megabytes_is_not_rewound(cold):
+    cold.client.cold = False
+    run = cold.start()
+    for _ in range(1_030):
+        run.signal(input="x" * 32_768)
+    with fault("RewindRefusedFault") as caught:
+        rewind(cold, run)
+    assert ("32 MB" in str(caught.value), run.status()) == (True, "OPEN")

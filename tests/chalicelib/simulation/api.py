@@ -31,6 +31,7 @@ class Api:
         reply, changed = cloud.call_on(function, app.api, event) if function else cloud.call(app.api, event)
         answer = _read(reply)
         require(not (answer.fault and changed), "a refused call changed something", operation, answer)
+        require(not (members.get("dryRun") and changed), "a dry run changed something")
         if mark:
             self._expected[mark] = (1,) if answer.body is not None else (0,) if answer.fault else (0, 1)
             self._check_mark(mark)
@@ -40,6 +41,22 @@ class Api:
         while (answer := self(operation, **members)) == Answer():
             self._cloud.kernel.sleep(self._cloud.kernel.span(0.05, 2))
         return answer
+
+    def repeat(self, operation, member, **members):
+        """Makes a call with a request id until it is answered. Copies of it arrive at the same time, and much later."""
+        kernel, mark, answers = self._cloud.kernel, self.mark(), []
+
+        def send():
+            answers.append(answer := self.insist(operation, **members, **{member: mark}, requestId=mark))
+            require(answer.body == answers[0].body, "a repeat got another answer", operation, answers)
+            body = answer.body or {}
+            self._expected[mark] = (int(bool(body) and body.get("signaled", body.get("started", True))),)
+            self._check_mark(mark)
+            return answer
+
+        for _ in range(kernel.random.choice((0, 1, 2))):
+            kernel.spawn(send, after=kernel.span(0.001, 0.1) if kernel.chance(0.5) else kernel.span(1, 10_000))
+        return send()
 
     def check_marks(self):
         for mark in self._expected:

@@ -6,7 +6,7 @@ from tests.chalicelib.simulation.kernel import require
 
 _PROMPT = 25 * MINUTE  # later than this after a close, the service may leave the rest to the purge
 _QUEUED = {"DecisionTaskScheduled", "ActivityTaskScheduled"}
-_REGISTRY = ("bindings#", "domains#", "types#", "copies#", "count#")
+_REGISTRY = ("bindings#", "domains#", "types#", "copies#", "count#", "pauses#")
 
 
 class Audit:
@@ -32,7 +32,7 @@ class Audit:
 
     def closed_run(self, run):
         ledger, (close, event, _) = self._ledger, run.events[-1]
-        if run.parent and close != "WorkflowExecutionContinuedAsNew":
+        if run.parent and ledger.last_of_chain[run.chain] is run:
             parent = ledger.runs[run.parent[0]]
             require(
                 parent.closed_at or run.parent[1] not in parent.children, "a parent never heard of its child's close"
@@ -42,14 +42,19 @@ class Audit:
             require(message in ledger.deliveries or message in ledger.refusals, "a closed run's message was lost")
         if close in ("WorkflowExecutionTerminated", "WorkflowExecutionTimedOut") and event["childPolicy"] != "ABANDON":
             for initiated_id in run.children:
-                link = (run.run_id, initiated_id)
-                child = link in ledger.deliveries and ledger.open_run(ledger.runs[ledger.deliveries[link]].log_key)
-                require(
-                    not child or child.parent != link or link in ledger.policy_applied, "a child escaped the policy"
-                )
+                child = ledger.child_of(run, initiated_id)
+                # A child that was rewound on its own may have begun after the policy was applied.
+                is_due = child and not child.closed_at and child.parent == run.link(initiated_id)
+                is_due = is_due and (run.closed_at > child.opened_at or not self._was_rewound(child))
+                require(not is_due or (run.run_id, initiated_id) in ledger.policy_applied, "a child escaped the policy")
+
+    def _was_rewound(self, child):
+        runs = self._ledger.by_log[child.log_key]
+        return any(run.chain == child.chain and run.run_id.startswith("rw") for run in runs)
 
     def nothing_is_left(self):
-        left = [key for key in self._cloud.items if not key[0].startswith(_REGISTRY)]
+        left = [key for key, item in self._cloud.items.items() if "delete_at" not in item]
+        left = [key for key in left if not key[0].startswith(_REGISTRY)]
         require(not left, "items outlived their retention", left[:3])
         for (pk, _), item in self._cloud.items.items():
             if pk.startswith("count#types#"):
@@ -74,6 +79,11 @@ class Audit:
 
     def _open_run(self, run, items):
         require(not run.unanswered, "a message was never answered")
+        for initiated_id in run.known_as.keys() & run.children.keys():
+            child = self._ledger.child_of(run, initiated_id)
+            is_told = child.closed_at and self._cloud.is_settled(child.log_key)
+            is_told = is_told and self._cloud.kernel.now < child.closed_at + _PROMPT
+            require(not is_told, "a parent never heard of its adopted child's close")
         wakeup = items.get((f"run#{run.run_id}", "wakeup"))
         require(wakeup, "an open run has no wake-up")
         deadlines = list(run.timers.values())
@@ -85,8 +95,10 @@ class Audit:
         for event_id, (event_type, event, _) in enumerate(run.events, 1):
             if event_type not in _QUEUED or event_id in run.ended:
                 continue
-            if event_id in run.started:
-                deadlines.append(run.events[run.started[event_id] - 1][2] + int(event["startToCloseTimeout"]) * SECOND)
+            if not run.is_waiting(event_id):
+                deadlines.append(run.claimed_at[event_id] + int(event["startToCloseTimeout"]) * SECOND)
+            elif run.is_paused:
+                continue
             elif event_type == "ActivityTaskScheduled" or not run.deciding or run.deciding in run.ended:
                 require(event_id in offered, "a task is on no task list", event_type)
         require(all(int(wakeup["due"]["S"]) <= deadline for deadline in deadlines), "a deadline has no wake-up")

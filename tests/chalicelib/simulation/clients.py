@@ -9,6 +9,7 @@ from chalicelib.store.task_lists import task_list_key
 from tests.chalicelib.simulation.deciders import STICKY, Decider, random_settings
 from tests.chalicelib.simulation.function import BOUND_FUNCTION
 from tests.chalicelib.simulation.kernel import require
+from tests.chalicelib.simulation.operators import Operators
 from tests.support.rig import DOMAIN, KIND, LIST
 
 PLACE = Domain("us-east-1", DOMAIN["domain"])
@@ -20,13 +21,14 @@ _BY_KEY = {
 
 
 class Clients:
-    def __init__(self, kernel, api, ledger):
+    def __init__(self, kernel, api, ledger, operates):
         self._kernel, self._random, self._api, self._ledger = kernel, kernel.random, api, ledger
         self.workflow_ids = [f"id-{number}" for number in range(self._random.choice((1, 2, 4)))]
         self._decider = Decider(self._random, api.mark, self.workflow_ids, self.may_start)
         self._handed_out, self.tags = set(), []
         self._offspring_left, self._working = 0, {}
         self._bound = self._switching = False
+        self._operates, self._operators = operates, Operators(kernel, api, ledger, PLACE)
 
     def may_start(self):
         """Children and continued runs must come to an end."""
@@ -35,7 +37,16 @@ class Clients:
 
     def begin_burst(self, workflow_id):
         self._offspring_left = self._random.choice((0, 2, 5))
+        self._operators.begin_burst()
+        for _ in range(self._random.choice((1, 4)) if self._operates else 0):
+            self._kernel.spawn(self._operators.visit, workflow_id, after=self._kernel.span(0.05, 300))
         self.start(workflow_id)
+
+    def on_child_event(self, run):
+        """Rewinds one of the two while a parent has a child."""
+        if self._operates and self._kernel.chance(0.3):
+            workflow_id = self._random.choice((run.workflow_id, *[self._ledger.runs[run.parent[0]].workflow_id] * 3))
+            self._kernel.spawn(self._operators.rewind, workflow_id, after=self._kernel.span(0.001, 3))
 
     def crowd(self, log_key):
         kernel, run = self._kernel, self._ledger.by_log[log_key][-1]
@@ -51,6 +62,9 @@ class Clients:
 
     def visit(self, workflow_id, function=None):
         """One call about a workflow id, open or not."""
+        if self._operates and not function and self._kernel.chance(0.4):
+            self._operators.visit(workflow_id)
+            return
         actions = (self._signal, self._signal, self._terminate, self._request_cancel, self._read, self._read)
         self._random.choice((*actions, *[self.start] * 4))(workflow_id, function)
 
@@ -108,7 +122,7 @@ class Clients:
 
     def bound_lists(self):
         """The keys of those that are certainly bound."""
-        is_bound = self._bound and not self._switching
+        is_bound = self._bound and not self._switching and not self._operators.is_pausing_list
         return [key for key, (_, task_list) in _BY_KEY.items() if is_bound and task_list == LIST]
 
     def on_bound_task(self, payload):

@@ -1,6 +1,6 @@
 """The table with its stream and indexes, the queues, and the pool of function instances that they trigger."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 
 import app
 from chalicelib.engine.run import MINUTE, SECOND
@@ -25,7 +25,7 @@ class Cloud:
         self.kernel, self.skew, self.weather = kernel, skew, CALM
         self.shortcut, self.lanes = kernel.chance(0.5), kernel.random.choice((1, 1, 3))
         self.table = MotoTable(TABLE, _SCHEMA, self._written)
-        self.items, self.invoked = {}, set()
+        self.items, self.invoked = {}, Counter()  # a rewind takes one off each task that it opens again
         self._indexes = MotoTable(TABLE, _SCHEMA, lambda pk, sk, attributes: None)
         self._index_updates = deque()
         self._idle, self._batch = [], []

@@ -15,6 +15,7 @@ TABLE, BOUND_FUNCTION = "table", "bound"
 MAX_TYPES = 3
 MAX_CALL_DURATION = 15 * MINUTE
 _READS = ("GetItem", "Query")
+_BOOKKEEPING = ("run#", "request#", "lists#", "pollers#")
 
 
 class Crash(BaseException):
@@ -83,7 +84,7 @@ class Function(Connection):
     def _write(self, operation, request):
         self._cloud.table.dispatch(operation, request)
         self.changed_something |= any(
-            not item["pk"]["S"].startswith("run#") for item in written_items(operation, request)
+            not item["pk"]["S"].startswith(_BOOKKEEPING) for item in written_items(operation, request)
         )
 
     def _travel(self):
@@ -136,8 +137,8 @@ class Function(Connection):
         if name == BOUND_FUNCTION:
             self._pass(self._kernel.span(0.01, 1))
             return self._cloud.on_bound_task(payload)
-        require(payload not in self._cloud.invoked, "a Lambda function ran twice", payload)
-        self._cloud.invoked.add(payload)
+        require(self._cloud.invoked[payload] < 1, "a Lambda function ran twice", payload)
+        self._cloud.invoked[payload] += 1
         duration = self._kernel.span(0.01, 30)
         self._pass(min(duration, seconds * SECOND))
         return (

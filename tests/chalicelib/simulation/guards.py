@@ -14,7 +14,7 @@ GUARDS = [
     Guard(*fields)
     for fields in (
         # The log
-        ("append is conditional", "store/log_items.py", "head = Put(item, ABSENT)", "head = Put(item, None)"),
+        ("append is conditional", "store/log_items.py", "return Put(item, ABSENT)", "return Put(item, None)"),
         ("own retry is recognised", "store/log.py", "contested)) in tried:", "contested)) in ():"),
         ("tail checked before a refusal", "store/log.py", "            if confirmed or (", "            if True or ("),
         ("tail checked before a no-op", "store/log.py", "if change.steps or confirmed or (", "if True or ("),
@@ -29,12 +29,12 @@ GUARDS = [
         (
             "start after expiry checks the tail",
             "store/log.py",
-            "if tail.run and tail.run.has_expired(change.now):",
-            "if False:",
+            "if draft.tail.run and draft.needs_check",
+            "if False",
         ),
-        ("a close is a checkpoint", "store/log.py", "run.changed == 1 or not run.is_open or", "run.changed == 1 or"),
+        ("a close is a checkpoint", "store/log.py", "is_new or not run.is_open or", "is_new or"),
         ("parts are keyed by attempt", "store/log_items.py", "part#{item.attempt}#", "part#{item.sk}#"),
-        ("parts of a lost start are cleared", "store/log_items.py", "if len(body) > _PART_BYTES:", "if False:"),
+        ("parts of a lost start are cleared", "store/log_items.py", "if len(body) > head_bytes:", "if False:"),
         (
             "a purged item's parts are not missed",
             "store/log_items.py",
@@ -123,7 +123,12 @@ GUARDS = [
             "if True:",
         ),
         ("a message is answered once", "engine/messages.py", " or message.initiated_id not in run.outbox", ""),
-        ("a child's close is told once", "engine/messages.py", " or initiated_id not in parent.children", ""),
+        (
+            "a child's close is told once",
+            "engine/messages.py",
+            " or not awaits(parent, child)",
+            " or not parent.is_open",
+        ),
         (
             "a child's start is told before its close",
             "engine/messages.py",
@@ -185,8 +190,108 @@ GUARDS = [
         (
             "only a sealed heartbeat times out",
             "scheduler/timers.py",
-            "if not heartbeats.seal(run, task, beats.get(task.scheduled_id)):",
+            "and not stored.seal(run, task, last):",
+            "and False:",
+        ),
+        # Request ids
+        ("an answer is conditional", "store/answers.py", "return Put(item, ABSENT)", "return Put(item, None)"),
+        ("a request's answer is read first", "operations/requests.py", "request.first_answer() or rule(", "rule("),
+        ("an answer is written with the events", "operations/requests.py", "decide, request.put_action)", "decide)"),
+        ("a refusal is kept for its repeats", "operations/requests.py", "return request.settle(fault)", "raise"),
+        (
+            "an answer without effect is kept",
+            "operations/requests.py",
+            " if changes[-1].steps else request.settle(answer)",
+            "",
+        ),
+        (
+            "a completed run is remembered",
+            "engine/lifecycle.py",
+            "run.completed = completed_run(change.latest, change.now)",
+            "pass",
+        ),
+        # Pauses
+        ("a paused run's task is not claimed", "engine/run.py", " and not self.pause", ""),
+        (
+            "a pause survives continue-as-new",
+            "engine/lifecycle.py",
+            "= old.pause, completed_run",
+            "= None, completed_run",
+        ),
+        ("unpausing offers the tasks", "engine/fold.py", "+ waited, changed=run.changed)", "+ waited)"),
+        ("a paused run's task does not time out", "engine/deadlines.py", " and not is_held", ""),
+        (
+            "a run's paused time is not counted",
+            "engine/deadlines.py",
+            "task.scheduled_at + task.paused_for + side",
+            "task.scheduled_at + side",
+        ),
+        (
+            "a change without events has its own place",
+            "store/log.py",
+            "run.last_event_id + 1, run.revision)",
+            "run.last_event_id + 1, min(run.revision, 1))",
+        ),
+        (
+            "a paused list hands out nothing",
+            "store/task_lists.py",
+            "takewhile(lambda entry: entry.sk != _BARRIER",
+            "filter(lambda entry: entry.sk != _BARRIER",
+        ),
+        ("a list's paused time is not counted", "store/__init__.py", "self.pauses.time_held(run, now)", "{}"),
+        (
+            "unpausing a list wakes its takers",
+            "operations/pauses.py",
+            "            _wake_takers(call, kind, name)",
+            "            pass",
+        ),
+        # Rewinds
+        ("a rewind ends the open run", "engine/rewind/successor.py", "if run := change.open_run():", "if run := None:"),
+        (
+            "a rewind's answer is written with it",
+            "operations/rewind/handler.py",
+            "[request.put_action(answer)] if request else []",
+            "[]",
+        ),
+        (
+            "a reopened task keeps its start",
+            "engine/tasks.py",
+            "if started_id := task.earlier_started_id:",
+            "if started_id := 0:",
+        ),
+        ("a success is carried", "engine/rewind/plan.py", "if not step.succeeded and not self", "if not self"),
+        (
+            "a carried outcome names its new start",
+            "engine/rewind/copying.py",
+            'if attributes.get("startedEventId") in new_ids:',
             "if False:",
+        ),
+        ("an unseen failure is omitted", "engine/rewind/copying.py", "if is_undone or event", "if event"),
+        (
+            "a rewound run's tasks are offered",
+            "scheduler/dispatcher.py",
+            "run.copied and 1 in changes[ordinal]:",
+            "False:",
+        ),
+        ("a rewound child's end is not told", "scheduler/courier.py", " and not child.is_superseded", ""),
+        ("an adopted child is recognised", "engine/messages.py", "waited_for.adoption or (parent", "(parent"),
+        (
+            "an adopted child is spared the policy",
+            "engine/rewind/successor.py",
+            " if child.workflow_id not in adopted_ids",
+            "",
+        ),
+        (
+            "a rewind waits for messages",
+            "operations/rewind/sources.py",
+            "*map(policy_subject, run.children if has_policy else ())",
+            "",
+        ),
+        (
+            "a lost copy is cleared",
+            "store/copies.py",
+            "self._wakeups.cover_early_items(log_key(run.domain, run.workflow_id), run.run_id)",
+            "pass",
         ),
         # Listings and retention
         ("listings are versioned", "store/visibility.py", "ABSENT | (Listing.changed < run.listing_changed)", "None"),

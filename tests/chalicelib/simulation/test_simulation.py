@@ -29,7 +29,7 @@ def test_the_quick_seeds_find_nothing_and_use_all_13_decisions():
         and (event_type == "WorkflowExecutionFailed" or not event_type.endswith("Failed"))
     }
     assert len(of_decisions) == 13
-    assert of_decisions <= seen
+    assert of_decisions | {"rewind", "adoption", "pause"} <= seen
 
 
 def test_a_seed_repeats_exactly_in_another_process():

@@ -25,6 +25,7 @@ _SMALL_THRESHOLDS = {
     "chalicelib.store.log_items._PART_BYTES": 500,
     "chalicelib.scheduler.retention._DELETES_PER_WAKEUP": 4,
     "chalicelib.scheduler.courier._MESSAGES_AT_ONCE": 1,
+    "chalicelib.store.copies._ITEM_BYTES": 2_000,
 }
 
 
@@ -49,9 +50,9 @@ class World:
         self.kernel = kernel = Kernel(seed)
         self._storm, self._retention = Weather.draw(kernel.random), kernel.random.choice(_RETENTION_DAYS)
         self.cloud = cloud = Cloud(kernel, round(self._storm.skew_seconds * SECOND))
-        self.ledger = ledger = Ledger(cloud)
+        self.ledger = ledger = Ledger(cloud, self._retention * DAY)
         self._api, self._audit = Api(cloud, ledger), Audit(cloud, ledger)
-        self._clients = clients = Clients(kernel, self._api, ledger)
+        self._clients = clients = Clients(kernel, self._api, ledger, operates=seed % 2 == 1)
         cloud.on_write, cloud.on_settled, cloud.on_task = self._written, self._audit.settled, clients.on_task
         cloud.on_stir, cloud.on_bound_task = clients.crowd, clients.on_bound_task
         cloud.on_list_jobs_done = self._check_bound_lists
@@ -118,12 +119,14 @@ class World:
     def _is_claimable(self, entry):
         """A stale entry needs no job: the next one drops it."""
         run, scheduled_id = self.ledger.runs[entry["run_id"]["S"]], int(entry["scheduled_id"]["N"])
-        return run.closed_at is None and scheduled_id not in run.started and scheduled_id not in run.ended
+        return run.closed_at is None and run.is_waiting(scheduled_id) and not run.is_paused
 
     def _written(self, pk, sk, old, new):
         self.ledger.written(pk, sk, old, new)
         if pk.startswith(LOG_PREFIX) and not new:
             self._audit.purging(self.ledger.runs[old["owner"]["S"]])
+        elif pk.startswith(LOG_PREFIX) and (run := self.ledger.by_log[pk][-1]).parent:
+            self._clients.on_child_event(run)
 
     def _check_calm(self):
         api, runs = self._api, self.ledger.runs.values()

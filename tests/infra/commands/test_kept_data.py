@@ -121,7 +121,10 @@ def test_a_restored_table_is_equipped_repaired_and_remembered(account):
 
     output = account.deploy("--table", "restored")
 
-    assert "Turn on a stream, point-in-time recovery, deletion protection for the table restored?" in output
+    assert (
+        "Turn on a stream, point-in-time recovery, deletion protection, time to live for the table restored?" in output
+    )
+    assert dynamodb.describe_time_to_live(TableName="restored")["TimeToLiveDescription"]["AttributeName"] == "delete_at"
     table = dynamodb.describe_table(TableName="restored")["Table"]
     assert (table["StreamSpecification"]["StreamViewType"], table["DeletionProtectionEnabled"]) == ("KEYS_ONLY", True)
     backups = dynamodb.describe_continuous_backups(TableName="restored")["ContinuousBackupsDescription"]
