@@ -42,11 +42,9 @@ class Clients:
             self._kernel.spawn(self._operators.visit, workflow_id, after=self._kernel.span(0.05, 300))
         self.start(workflow_id)
 
-    def on_child_event(self, run):
-        """Rewinds one of the two while a parent has a child."""
-        if self._operates and self._kernel.chance(0.3):
-            workflow_id = self._random.choice((run.workflow_id, *[self._ledger.runs[run.parent[0]].workflow_id] * 3))
-            self._kernel.spawn(self._operators.rewind, workflow_id, after=self._kernel.span(0.001, 3))
+    def on_change(self, run):
+        if self._operates:
+            self._operators.on_change(run)
 
     def crowd(self, log_key):
         kernel, run = self._kernel, self._ledger.by_log[log_key][-1]

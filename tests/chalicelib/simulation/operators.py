@@ -5,21 +5,38 @@ from tests.chalicelib.simulation.deciders import random_settings
 from tests.chalicelib.simulation.kernel import require
 from tests.support.rig import DOMAIN, KIND, LIST
 
-_REWINDS_PER_BURST = 4
+_ACTS_PER_BURST = 4  # of rewinds, and of other acts that a change sets off
 
 
 class Operators:
     def __init__(self, kernel, api, ledger, place):
         self._kernel, self._random, self._api, self._ledger, self._place = kernel, kernel.random, api, ledger, place
-        self._rewinds_left = 0
+        self._rewinds_left = self._reactions_left = 0
         self.is_pausing_list = False  # from before the pause until after its end
 
     def begin_burst(self):
-        self._rewinds_left = _REWINDS_PER_BURST
+        self._rewinds_left = self._reactions_left = _ACTS_PER_BURST
 
     def visit(self, workflow_id):
         actions = (self._start, self._signal, self._signal_with_start, self._pause_run, self._pause_list)
         self._random.choice((*actions, *[self.rewind] * 3))(workflow_id)
+
+    def on_change(self, run):
+        """Acts at the moments that a visit would seldom hit: while a child runs, a task waits, or a run closes."""
+        kernel, last = self._kernel, run.events[-1][0]
+        if run.parent and kernel.chance(0.3):
+            workflow_id = self._random.choice((run.workflow_id, *[self._ledger.runs[run.parent[0]].workflow_id] * 3))
+            kernel.spawn(self.rewind, workflow_id, after=kernel.span(0.001, 3))
+        if (
+            last in ("ActivityTaskScheduled", "DecisionTaskStarted")
+            and self._reactions_left > 0
+            and kernel.chance(0.15)
+        ):
+            self._reactions_left -= 1
+            kernel.spawn(self._random.choice((self._pause_run, self._pause_list)), run.workflow_id)
+        if last == "WorkflowExecutionCompleted" and self._reactions_left > 0 and kernel.chance(0.2):
+            self._reactions_left -= 1
+            kernel.spawn(self._start, run.workflow_id, after=kernel.span(0.001, 3))
 
     def _start(self, workflow_id):
         policy, began = self._random.choice(("ALLOW", "REFUSE", "RETURN")), self._kernel.now

@@ -125,8 +125,8 @@ class World:
         self.ledger.written(pk, sk, old, new)
         if pk.startswith(LOG_PREFIX) and not new:
             self._audit.purging(self.ledger.runs[old["owner"]["S"]])
-        elif pk.startswith(LOG_PREFIX) and (run := self.ledger.by_log[pk][-1]).parent:
-            self._clients.on_child_event(run)
+        elif pk.startswith(LOG_PREFIX):
+            self._clients.on_change(self.ledger.by_log[pk][-1])
 
     def _check_calm(self):
         api, runs = self._api, self.ledger.runs.values()

@@ -3,7 +3,6 @@
 import json
 import socket
 import time
-from contextlib import closing
 
 from tests.emulator.harness import TASK_LIST, Application, connect, swf_headers
 from tests.emulator.persistence.servers import serving, swflet_after
@@ -17,7 +16,7 @@ def test_a_poll_that_hangs_up_gets_the_task_that_it_has_claimed_or_claims_none(t
         application = Application(server.endpoint)
         execution = application.start()
         body = json.dumps({"domain": application.domain, "taskList": TASK_LIST})
-        with closing(connect(server.endpoint)) as connection:
+        with connect(server.endpoint) as connection:
             connection.request("POST", "/", body, swf_headers("PollForDecisionTask"))
             time.sleep(0.01)
             connection.sock.shutdown(socket.SHUT_WR)
