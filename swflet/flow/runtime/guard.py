@@ -19,6 +19,7 @@ from functools import cache
 from types import BuiltinFunctionType, ClassMethodDescriptorType, FrameType, MethodDescriptorType
 from typing import Any
 
+from swflet.flow.runtime.collector import is_collecting
 from swflet.flow.runtime.lines import module_of, workflow_frames
 from swflet.flow.runtime.watchdog import DEBUGGERS
 
@@ -109,7 +110,7 @@ def _monitor_calls() -> bool:
 
 def _check(function: Any, owner: Any, frame: FrameType) -> None:
     package, loop = _guarded_threads.get(_thread.get_ident()), asyncio._get_running_loop()
-    if package is None or not hasattr(loop, "halt") or not (fault := _fault(function, owner)):
+    if package is None or not hasattr(loop, "halt") or is_collecting() or not (fault := _fault(function, owner, frame)):
         return
     frames = list(workflow_frames(frame))
     if any(module_of(frame).startswith(_TRUSTED) for frame in frames):
@@ -125,10 +126,11 @@ def _check(function: Any, owner: Any, frame: FrameType) -> None:
     loop.halt(f"A replay could not repeat the call of {name}(), which {fault}")  # type: ignore[union-attr]
 
 
-def _fault(function: Any, owner: Any) -> str | None:
+def _fault(function: Any, owner: Any, frame: FrameType) -> str | None:
     """Returns what is wrong with calling this built-in function or method in a workflow, if anything is."""
     if function.__name__ in _DRAWS:
-        return _RANDOM if owner is vars(random)["_inst"] else None
+        is_unseeded = frame.f_code is random.Random.seed.__code__ and frame.f_locals["a"] is None
+        return _RANDOM if is_unseeded or owner is vars(random)["_inst"] else None
     kinds = (owner if isinstance(owner, type) else type(owner)).__mro__
     names = (f"{kind.__name__}.{function.__name__}" for kind in kinds)
     return _FUNCTIONS.get(function) or next(filter(None, map(_METHODS.get, names)), None)

@@ -1,7 +1,6 @@
 """Turns Python's warning of a coroutine that was never awaited into a bug, inside workflows."""
 
 import asyncio
-import gc
 import sys
 import warnings
 from collections.abc import Iterator
@@ -9,12 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from swflet.flow.runtime.collector import is_collecting
 from swflet.flow.runtime.event_loop import Halt, WorkflowLoop
 from swflet.flow.runtime.lines import calling_line
 
 _FRAMEWORK = str(Path(__file__).parents[1])
 _ORIGIN_DEPTH = 2  # the framework's function that makes a step, and the user's line that called it
-_is_collecting = False
 
 
 @contextmanager
@@ -35,13 +34,12 @@ def report_unawaited() -> None:
     def on_unawaited(coroutine: Any) -> None:
         loop = asyncio._get_running_loop()
         # What the garbage collector finds may be another run's.
-        if not isinstance(loop, WorkflowLoop) or not coroutine.cr_origin or _is_collecting:
+        if not isinstance(loop, WorkflowLoop) or not coroutine.cr_origin or is_collecting():
             warn(coroutine)
         elif not loop.owner.discarded:
             _halt_if_forgotten(loop, coroutine)
 
     vars(warnings)["_warn_unawaited_coroutine"] = on_unawaited
-    gc.callbacks.append(_note_collection)
 
 
 def _halt_if_forgotten(loop: WorkflowLoop, coroutine: Any) -> None:
@@ -51,8 +49,3 @@ def _halt_if_forgotten(loop: WorkflowLoop, coroutine: Any) -> None:
     is_excused = (state.has_setback or state.is_ending) and line != calling_line()
     if line and state.format > 1 and not is_excused:
         loop.error = loop.error or Halt("This call is never awaited, so it would be skipped. Add `await`", line)
-
-
-def _note_collection(phase: str, details: object) -> None:
-    global _is_collecting
-    _is_collecting = phase == "start"

@@ -53,6 +53,7 @@ def restarted(bench, before, after, *things):
         (lambda: uuid.uuid4(), r"uuid.uuid4(), which is random. Use swflet.random() or swflet.uuid4()"),
         (lambda: random.choice("ab"), "swflet.random()"),
         (lambda: random.random(), "swflet.random()"),
+        (lambda: random.Random(), "swflet.random()"),
         (lambda: secrets.token_hex(), "swflet.random()"),
         (lambda: datetime.datetime.now(datetime.UTC), "datetime.now(), which reads the clock. Use swflet.now()"),
         (lambda: datetime.date.today(), "swflet.now()"),  # noqa: DTZ011
