@@ -1,12 +1,14 @@
 """Wraps an existing web service as a worker, without changing the service.
 
 A 4xx answer fails at once, and anything else is retried. All attempts send one idempotency key, so a charge whose
-answer was lost is not made twice.
+answer was lost is not made twice. Nor is one that the customer sends again: the order is the workflow's id, so a
+second request gets the first one's receipt.
 
     python -m examples.web_service
 """
 
 import json
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -65,7 +67,10 @@ async def main(client: swflet.Client) -> None:
     charges: dict[str, int] = {}
     with payment_service(charges) as url:
         async with swflet.Worker(client, pay, charge):
-            print(f"Receipt {await client.run(pay, url, 2400)}, charged {list(charges.values())}")
+            pay_once = pay.options(id=f"order-{uuid.uuid4()}", if_open="return", if_completed="return")
+            await client.run(pay_once, url, 2400)
+            receipt = await client.run(pay_once, url, 2400)  # the customer reloads the page
+            print(f"Receipt {receipt}, charged {list(charges.values())}")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from swflet.cli.commands.console import console
 from swflet.cli.commands.domain import domain
 from swflet.cli.commands.handover import HandedOver
 from swflet.cli.commands.replay import replay
+from swflet.cli.commands.task_list import task_list
 from swflet.cli.commands.tasks import tasks
 from swflet.cli.commands.types import type_group
 from swflet.cli.commands.worker import worker
@@ -44,6 +45,7 @@ for _command in (
     domain,
     policy,
     replay,
+    task_list,
     tasks,
     type_group,
     unbind,

@@ -13,6 +13,7 @@ from swflet.swf.faults import (
     DENIED,
     OUTCOME_UNKNOWN,
     THROTTLED,
+    UNKNOWN_OPERATION,
     UNKNOWN_RESOURCE,
     UNREACHABLE,
     SwfError,
@@ -39,6 +40,7 @@ _ADVICE = {
     "DomainDeprecatedFault": (Exit.CONFLICT, "`swflet domain undeprecate` brings it back."),
     "TypeDeprecatedFault": (Exit.CONFLICT, "`swflet type undeprecate` brings it back."),
     ALREADY_STARTED: (Exit.CONFLICT, "Choose another id, or end that run first."),
+    "WorkflowExecutionAlreadyCompletedFault": (Exit.CONFLICT, "`swflet workflow wait` prints its result."),
 }
 
 
@@ -60,6 +62,10 @@ def explaining_setup_errors() -> Iterator[None]:
 
 def explain_swf_error(error: SwfError, endpoint: str) -> CommandFailed:
     """Returns the failure to report for a fault, with its exit status and advice."""
+    if error.code == UNKNOWN_OPERATION:
+        return CommandFailed(Exit.UNSUPPORTED, error.message)
+    if error.maybe_applied and error.code == UNREACHABLE:
+        return CommandFailed(Exit.UNREACHABLE, str(error), _ADVICE[OUTCOME_UNKNOWN][1])
     other = f"Is {endpoint} an SWF endpoint?" if error.code.startswith("HTTP") else ""
     status, advice = _ADVICE.get(error.code, (Exit.FAILED, other))
     return CommandFailed(status, str(error), advice)

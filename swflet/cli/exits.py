@@ -22,6 +22,7 @@ class Exit(IntEnum):
     UNREACHABLE = 6
     DENIED = 7
     PARTLY_DONE = 8
+    UNSUPPORTED = 9
     INTERRUPTED = 130  # these two as a shell reports the signals
     PIPE_CLOSED = 141
 

@@ -11,7 +11,9 @@ from swflet.console import walkthrough
 from swflet.console.backend import Connection
 from swflet.flow.client.client import Client
 from swflet.flow.client.starting import start_run
+from swflet.flow.recovery.preview import RewindRefused
 from swflet.inspection import diagnosis, search
+from swflet.inspection.steering import tell, with_command_options
 from swflet.swf.shapes import Json
 
 _PAGE_ROWS = 50
@@ -26,10 +28,11 @@ class _Call(msgspec.Struct):
     request: Json
 
 
-class _Text(msgspec.Struct):
+class _Text(msgspec.Struct, rename="camel"):
     """A payload to unpack."""
 
     text: str
+    is_carried: bool = False
 
 
 class _InDomain(msgspec.Struct):
@@ -129,7 +132,7 @@ async def _pass_on(client: Client, call: _Call) -> Json:
 
 
 async def _readable(client: Client, request: _Text) -> Json:
-    return {"text": await inspection.readable(client, request.text)}
+    return {"text": await inspection.readable(client, request.text, is_carried=request.is_carried)}
 
 
 async def _search(client: Client, request: _Search) -> Json:
@@ -160,11 +163,11 @@ async def _start(client: Client, request: _Start) -> Json:
 
 async def _signal(client: Client, run: _Run) -> Json:
     members = {} if run.input is None else {"input": await client.payloads.pack(run.input)}
-    return await client.call("SignalWorkflowExecution", domain=run.domain, signalName=run.name, **run.wire, **members)
+    return await tell(client, "SignalWorkflowExecution", run.wire, members | {"signalName": run.name})
 
 
 async def _cancel(client: Client, run: _Run) -> Json:
-    return await client.call("RequestCancelWorkflowExecution", domain=run.domain, **run.wire)
+    return await tell(client, "RequestCancelWorkflowExecution", run.wire, {})
 
 
 async def _terminate(client: Client, run: _Run) -> Json:
@@ -173,7 +176,11 @@ async def _terminate(client: Client, run: _Run) -> Json:
 
 
 async def _resume(client: Client, run: _Run) -> Json:
-    resumed = await client.handle(run.execution.workflow_id, run.execution.run_id).resume()
+    try:
+        resumed = await client.handle(run.execution.workflow_id, run.execution.run_id).resume()
+    except RewindRefused as refusal:
+        text = with_command_options(str(refusal))
+        raise ValueError(text if text == str(refusal) else f"{text} Use `swflet workflow resume` for that.") from None
     return {"workflowId": resumed.id, "runId": resumed.run_id}
 
 

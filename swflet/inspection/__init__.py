@@ -1,4 +1,4 @@
-"""What the console and the command line find out about a domain. It uses the SWF API alone, so any endpoint will do."""
+"""What the console and the command line find out about a domain. It works with any endpoint."""
 
 from swflet.inspection import diagnosis, search
 from swflet.inspection.backlogs import TaskList, task_lists

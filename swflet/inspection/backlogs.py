@@ -1,11 +1,12 @@
 """The task lists in use. SWF cannot list them, so they are gathered from types' defaults and open executions."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from swflet.flow.client.client import Client
 from swflet.inspection.concurrency import map_bounded
+from swflet.inspection.pauses import visible_lists
 from swflet.swf.events import read_event
 from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
 from swflet.swf.shapes import Json
@@ -24,6 +25,7 @@ class TaskList:
     kind: str  # "decision" or "activity"
     backlog: int  # tasks that no worker has taken
     truncated: bool  # then there are at least that many
+    paused: bool = False
 
 
 async def task_lists(client: Client, *, sample: int = 100, also: Iterable[str] = ()) -> list[TaskList]:
@@ -32,7 +34,9 @@ async def task_lists(client: Client, *, sample: int = 100, also: Iterable[str] =
     It reads up to `sample` types of each kind and `sample` open runs, the newest and the oldest.
     """
     named = {(name, kind) for name in also for kind in _LIST_KINDS.values()}
+    paused = {(row["taskList"]["name"], row["taskKind"]) for row in await visible_lists(client) or () if "pause" in row}
     if sample:
+        named |= paused
         for kind in ("workflow", "activity"):
             listing = {
                 "domain": client.domain,
@@ -42,7 +46,8 @@ async def task_lists(client: Client, *, sample: int = 100, also: Iterable[str] =
             infos = (await client.call(f"List{kind.title()}Types", **listing))["typeInfos"]
             named.update(*await map_bounded(partial(_of_type, client, kind), infos))
         named.update(*await map_bounded(partial(_of_run, client), await _some_open_runs(client, sample)))
-    return await map_bounded(partial(_counted, client), sorted(named))
+    found = await map_bounded(partial(_counted, client), sorted(named))
+    return [replace(each, paused=(each.name, each.kind) in paused) for each in found]
 
 
 async def _some_open_runs(client: Client, sample: int) -> list[Json]:

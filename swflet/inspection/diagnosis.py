@@ -1,4 +1,4 @@
-"""Why an open run is waiting, and whether it is stuck. It reads the history alone, so any decider's runs will do."""
+"""Why an open run is waiting, and whether it is stuck. It reads the history, so any decider's runs will do."""
 
 import time
 from collections.abc import AsyncIterator, Iterator
@@ -10,9 +10,10 @@ import msgspec
 
 from swflet.flow.client.client import Client
 from swflet.flow.failures import Failure
-from swflet.flow.markers import RETRY_TIMER
+from swflet.flow.markers import RETRY_TIMER, STUCK_SUFFIX
 from swflet.inspection.concurrency import map_bounded
 from swflet.inspection.evidence import gather_evidence
+from swflet.inspection.pauses import Pauses
 from swflet.inspection.pending import FailedWork, Pending, Task
 from swflet.swf.events import cause_of, label_of, members_of, read_events
 from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
@@ -28,7 +29,9 @@ _REPEATED_TIMEOUTS, _REPEATED_FAILURES = 2, 3
 class Kind(StrEnum):
     """What a run can be waiting for. Findings are sorted in this order, the most important first."""
 
+    PAUSED = "paused"
     BUG = "bug"
+    CALL_UNSERVED = "call_unserved"
     DECIDER_TIMING_OUT = "decider_timing_out"
     DECISION_UNPOLLED = "decision_unpolled"
     ACTIVITY_UNPOLLED = "activity_unpolled"
@@ -37,6 +40,7 @@ class Kind(StrEnum):
     ACTIVITY_SILENT = "activity_silent"
     DECIDING = "deciding"
     ACTIVITY_RUNNING = "activity_running"
+    ACTIVITY_REOPENED = "activity_reopened"
     LAMBDA_RUNNING = "lambda_running"
     CHILD = "child"
     TIMER = "timer"
@@ -44,6 +48,7 @@ class Kind(StrEnum):
 
 
 _RANKS = {kind: rank for rank, kind in enumerate(Kind)}
+_MAY_BE_HELD = (Kind.DECISION_UNPOLLED, Kind.ACTIVITY_UNPOLLED, Kind.ACTIVITY_REOPENED, Kind.LAMBDA_RUNNING)
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,10 @@ class _Bug(msgspec.Struct):
     line: str
 
 
+class _Context(msgspec.Struct):
+    stuck: _Bug
+
+
 def diagnose(
     events: list[Json], now: float, *, heartbeat_at: float = 0, patience: float = PATIENCE_SECONDS
 ) -> list[Finding]:
@@ -77,10 +86,16 @@ def diagnose(
     now = max(now, read[-1].time)  # the service's clock may be ahead
     findings = list(_of_decider(pending))
     for task in pending.tasks.values():
-        if not label_of(task.opened).startswith(RETRY_TIMER):  # the bug's own back-off
+        if task.kind == "timer" and label_of(task.opened).endswith(STUCK_SUFFIX):
+            findings.append(_of_unserved_call(task, pending.context))
+        elif not label_of(task.opened).startswith(RETRY_TIMER):  # the bug's own back-off
             findings.append(_of_task(task, now, heartbeat_at, patience))
     if not pending.tasks and not pending.bug:
         findings.append(_of_idleness(pending, read[-1]))
+    return _in_order(findings)
+
+
+def _in_order(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: (not finding.is_stuck, _RANKS[finding.kind], finding.event_id))
 
 
@@ -91,15 +106,39 @@ async def diagnose_run(
     now: float | None = None,
     patience: float = PATIENCE_SECONDS,
     description: Json | None = None,
+    pauses: Pauses | None = None,
 ) -> list[Finding]:
     """Reads as much of a run's history as is needed, and returns why it is waiting.
 
-    `execution` has `workflowId` and `runId`. A `description` that has only just been read saves a call.
+    `execution` has `workflowId` and `runId`. A `description` that has only just been read saves a call, and so
+    do `pauses` that several runs share.
     """
     evidence = await gather_evidence(client, execution, description)
-    return diagnose(
+    findings = diagnose(
         evidence.events, time.time() if now is None else now, heartbeat_at=evidence.heartbeat_at, patience=patience
     )
+    if not any(finding.kind in _MAY_BE_HELD for finding in findings):
+        return findings
+    return await _with_pauses(findings, Pending(read_events(evidence.events)), execution, pauses or Pauses(client))
+
+
+async def _with_pauses(findings: list[Finding], pending: Pending, execution: Json, pauses: Pauses) -> list[Finding]:
+    """Returns the findings with a pause in place of the tasks that it holds back. A history does not show pauses."""
+    waiting = [task for task in pending.tasks.values() if task.kind in ("decision", "activity", "lambda")]
+    waiting = [task for task in waiting if not task.started or task.is_reopened]
+    run_pause = await pauses.of_run(execution) if waiting else None
+    held, paused = set[int](), dict[str, Finding]()
+    for task in waiting:
+        subject, pause = "The run", run_pause
+        if not pause and task.kind != "lambda":
+            name = members_of(task.opened)["taskList"]["name"]
+            subject, pause = f"The {task.kind} list {name!r}", await pauses.of_list(name, task.kind)
+        if pause:
+            held.add((task.started or task.opened).id)
+            message = f"{subject} is paused" + (f": {pause['reason']}" if pause.get("reason") else ".")
+            paused.setdefault(subject, Finding(Kind.PAUSED, message, pause["timestamp"], False, task.opened.id))
+    others = [finding for finding in findings if finding.kind not in _MAY_BE_HELD or finding.event_id not in held]
+    return _in_order([*paused.values(), *others])
 
 
 async def diagnose_each(
@@ -109,10 +148,11 @@ async def diagnose_each(
 
     It reads only a little ahead, so it is cheap to stop early.
     """
+    pauses = Pauses(client)
 
     async def examine(info: Json) -> tuple[Json, list[Finding]]:
         try:
-            return info, await diagnose_run(client, info["execution"], patience=patience)
+            return info, await diagnose_run(client, info["execution"], patience=patience, pauses=pauses)
         except SwfError as error:
             if error.code != UNKNOWN_RESOURCE:  # it has closed and expired since it was listed
                 raise
@@ -145,6 +185,16 @@ def _of_decider(pending: Pending) -> Iterator[Finding]:
         yield Finding(Kind.DECIDER_TIMING_OUT, message, timeouts[0].time, True, timeouts[-1].id)
 
 
+def _of_unserved_call(timer: Task, context: str) -> Finding:
+    """Returns the finding for a call that no worker takes on. The latest decision's context has the cause."""
+    try:
+        cause = msgspec.json.decode(context, type=_Context).stuck
+        detail = f"{cause.error} ({cause.line})"
+    except (ValueError, RecursionError):  # a large context is packed
+        detail = Failure.from_event(members_of(timer.after.event)).message if timer.after else "see the workers' logs"
+    return Finding(Kind.CALL_UNSERVED, f"No worker takes on a call: {detail}", timer.opened.time, True, timer.opened.id)
+
+
 def _of_idleness(pending: Pending, last: Event) -> Finding:
     """Returns the finding for a run that has nothing open."""
     if refusal := pending.refusal:
@@ -156,10 +206,12 @@ def _of_idleness(pending: Pending, last: Event) -> Finding:
 def _of_task(task: Task, now: float, heartbeat_at: float, patience: float) -> Finding:
     """Returns the finding for one open task, timer or child."""
     opened, latest = task.opened, task.started or task.opened
-    waited = now - latest.time
+    # A rewind copies events with their old times, and only a timer's go on counting.
+    since = max(latest.time, task.rewind.time) if task.rewind and task.kind != "timer" else latest.time
+    waited = now - since
 
     def found(kind: Kind, message: str, is_stuck: bool = False) -> Finding:
-        return Finding(kind, message, latest.time, is_stuck, latest.id)
+        return Finding(kind, message, since, is_stuck, latest.id)
 
     if opened.type == "TimerStarted":
         delay = _seconds(opened.attributes["startToFireTimeout"]) or 0
@@ -187,6 +239,10 @@ def _of_task(task: Task, now: float, heartbeat_at: float, patience: float) -> Fi
     if opened.type == "DecisionTaskScheduled":
         message = f"The decision task has been with {worker} for {format_duration(waited)}."
         return found(Kind.DECIDING, message, waited >= _SILENCE_SECONDS)
+    if task.is_reopened:  # a worker takes it without a new event
+        name = opened.attributes["taskList"]["name"]
+        message = f"A rewind opened {task.name!r} again {format_duration(waited)} ago. It runs, or waits on {name!r}."
+        return found(Kind.ACTIVITY_REOPENED, message)
     silence = now - max(latest.time, heartbeat_at)
     if silence < _SILENCE_SECONDS:
         return found(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from swflet.flow.markers import STUCK_MARKER
+from swflet.flow.markers import REWIND_MARKER, STUCK_MARKER
 from swflet.swf.events import CLOSE_STATUSES, callee_name, cause_of, members_of, opener_id
 from swflet.swf.shapes import Event, EventOf, MarkerRecordedEventAttributes
 
@@ -46,10 +46,16 @@ class Task:
     opened: Event
     started: Event | None = None
     after: FailedWork | None = None  # of a timer: the failure that the decider answered with it
+    rewind: Event | None = None  # the latest that the task was open across
 
     @property
     def name(self) -> str:
         return callee_name(members_of(self.opened))
+
+    @property
+    def is_reopened(self) -> bool:
+        """Whether it had started before a rewind, which hands it out again."""
+        return bool(self.started and self.rewind and self.started.id < self.rewind.id)
 
 
 class OpenCounts:
@@ -83,6 +89,7 @@ class Pending:
         self.decision_timeouts: list[Event] = []
         self.bug: EventOf[Literal["MarkerRecorded"], MarkerRecordedEventAttributes] | None = None
         self.refusal: Event | None = None
+        self.context = ""
         self.bug_since = 0.0
         self._failures = Counter[str]()
         self._unseen: list[FailedWork] = []
@@ -103,6 +110,9 @@ class Pending:
             self.is_closed = True
         elif event.type == "MarkerRecorded" and event.attributes["markerName"] == STUCK_MARKER:
             self.bug, self.bug_since = event, self.bug_since or event.time
+        elif event.type == "MarkerRecorded" and event.attributes["markerName"] == REWIND_MARKER:
+            for task in self.tasks.values():
+                task.rewind = event
         self._note_decision(event)
 
     def _note_outcome(self, task: Task, event: Event) -> None:
@@ -120,6 +130,7 @@ class Pending:
         elif event.type == "DecisionTaskTimedOut":
             self.decision_timeouts.append(event)
         elif event.type == "DecisionTaskCompleted":
+            self.context = event.attributes.get("executionContext", "")
             self.bug_since = self.bug_since if self.bug else 0.0
             self.decision_timeouts, self.bug, self.refusal = [], None, None
         elif event.type.endswith("Failed") and cause_of(event) not in ("", "UNHANDLED_DECISION"):

@@ -9,15 +9,34 @@ from swflet.flow.client.starting import start_run
 from swflet.flow.failures import BadPayload
 from swflet.flow.options import KEPT_SETTINGS
 from swflet.flow.payloads import carried
+from swflet.flow.replay.published import format_of
+from swflet.swf.events import read_events
 from swflet.swf.shapes import Json, WorkflowExecutionStartedEventAttributes
 
 
-async def readable(client: Client, text: str) -> str:
-    """Unpacks a payload, and drops what an earlier run carried over. What cannot be unpacked is given as it is."""
+async def readable(client: Client, text: str, *, is_carried: bool = False) -> str:
+    """Unpacks a payload. What cannot be unpacked is given as it is.
+
+    With `is_carried` it is an input that an earlier run handed on, and what came along with it is dropped.
+    """
     with suppress(BadPayload, BotoCoreError, ClientError):
         text = await client.payloads.unpack(text)
-        text = carried.unwrap(text).input or ""
+        text = (carried.unwrap(text).input or "") if is_carried else text
     return text
+
+
+async def is_carrying(client: Client, execution: Json, started: WorkflowExecutionStartedEventAttributes) -> bool:
+    """Whether an earlier run handed on this run's input. Any other input is a user's value, whatever it looks like."""
+    if "continuedExecutionRunId" in started:
+        return True
+    # A client of format 1 resumed a run by starting one with the old results in its input.
+    handed_on = carried.unwrap(await readable(client, started.get("input", "")))
+    if handed_on.seed or handed_on.results:
+        async for page in client.history_pages(execution, maximumPageSize=50):
+            for event in read_events(page):
+                if event.type == "DecisionTaskCompleted":
+                    return format_of(event.attributes.get("executionContext", "")) == 1
+    return False
 
 
 async def started_attributes(client: Client, execution: Json) -> WorkflowExecutionStartedEventAttributes:
@@ -36,8 +55,8 @@ async def run_again(client: Client, execution: Json) -> Json:
     text = started.get("input")
     if text is not None:
         text = await client.payloads.unpack(text)
-        with suppress(BadPayload):
-            text = carried.unwrap(text).input  # or else a resumed run's results would be reused
+        if await is_carrying(client, execution, started):
+            text = carried.unwrap(text).input
     settings = {member: value for member, value in started.items() if member in KEPT_SETTINGS}
     workflow_id = execution["workflowId"]
     return {"workflowId": workflow_id, "runId": await start_run(client, workflow_id, settings, text)}

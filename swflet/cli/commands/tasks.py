@@ -16,6 +16,7 @@ async def tasks(client: "swflet.Client", *, names: tuple[str, ...], sample: int,
     """Show task lists, and how many tasks wait on each.
 
     SWF cannot list them. Unless you name some, these are the types' defaults and those of a sample of open runs.
+    On a swflet, `swflet task-list list` shows them all.
     """
     from dataclasses import asdict
 
@@ -27,7 +28,9 @@ async def tasks(client: "swflet.Client", *, names: tuple[str, ...], sample: int,
     if as_json:
         print_json([asdict(task_list) for task_list in found])
     elif found:
-        rows = ((each.name, each.kind, f"{each.backlog}{'+' if each.truncated else ''}") for each in found)
+        rows = (
+            (each.name, each.kind, f"{each.backlog}{'+' * each.truncated}{' (paused)' * each.paused}") for each in found
+        )
         print_table(("TASK LIST", "KIND", "BACKLOG"), rows)
     else:
         note("No type or open run names a task list.")

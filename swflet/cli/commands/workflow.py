@@ -1,18 +1,13 @@
-"""`swflet workflow`, and its commands that start and read runs."""
-
-from typing import Any
+"""`swflet workflow`, and its commands that read runs."""
 
 import click
 
 import swflet
-from swflet.cli.commands import workflow_actions
-from swflet.cli.commands.types import named_type, run_options, version_option
+from swflet.cli.commands import recovery, starting, workflow_actions
 from swflet.cli.exits import CommandFailed, Exit
 from swflet.cli.options.connection import check_domain, combine_options, connected, domain_option, payloads_option
-from swflet.cli.options.payload import payload_options
 from swflet.cli.options.selection import (
     Selection,
-    described_run,
     filter_options,
     named_run,
     patience_option,
@@ -22,66 +17,15 @@ from swflet.cli.options.times import duration
 from swflet.cli.output import note, print_json, print_outcome
 
 _DEFAULT_LIMIT = 50
-_MEMBERS = {
-    "task_list": "taskList",
-    "timeout": "executionStartToCloseTimeout",
-    "decision_timeout": "taskStartToCloseTimeout",
-    "child_policy": "childPolicy",
-    "lambda_role": "lambdaRole",
-    "priority": "taskPriority",
-    "tags": "tagList",
-}
 
 _one_run = combine_options(click.argument("workflow_id"), run_id_option, domain_option, payloads_option)
 
 
-@click.group(commands=workflow_actions.COMMANDS)
+@click.group(
+    commands=[starting.start, starting.signal_with_start, *workflow_actions.COMMANDS, recovery.resume, recovery.rewind]
+)
 def workflow() -> None:
     """Start, find, watch and steer workflow executions."""
-
-
-@workflow.command()
-@click.argument("name", metavar="TYPE")
-@version_option
-@click.option("--id", "workflow_id", metavar="ID", help="[default: a random one]")
-@payload_options
-@click.option("--wait", is_flag=True, help="Wait for the end, and print the result.")
-@click.option("--tag", "tags", metavar="TAG", multiple=True, help="Up to five.")
-@run_options
-@domain_option
-@payloads_option
-@connected
-async def start(
-    client: "swflet.Client",
-    *,
-    name: str,
-    version: str | None,
-    workflow_id: str | None,
-    payload: str | None,
-    wait: bool,
-    as_json: bool,
-    **options: Any,
-) -> None:
-    """Start a run. Settings that you leave out are the type's defaults."""
-    import uuid
-
-    from swflet.cli.views.runs import print_result
-    from swflet.flow.options import checked_name, workflow_settings
-
-    chosen: Any = {option: value for option, value in options.items() if value not in (None, ())}
-    every_setting = workflow_settings(chosen, client.task_list)
-    settings = {_MEMBERS[option]: every_setting[_MEMBERS[option]] for option in chosen}
-    settings["workflowType"] = await named_type(client, "workflow", name, version)
-    workflow_id = str(uuid.uuid4()) if workflow_id is None else checked_name(workflow_id, "a workflow id")
-    from swflet.flow.client.starting import start_run
-
-    execution = {"workflowId": workflow_id, "runId": await start_run(client, workflow_id, settings, payload)}
-    sentence = f"Started {workflow_id} (run {execution['runId']})."
-    if wait:
-        note(sentence)
-        await print_result(client, execution, as_json)
-    else:
-        print_outcome(as_json, execution, sentence)
 
 
 @workflow.command("wait")
@@ -139,10 +83,11 @@ async def count(client: "swflet.Client", *, selection: Selection, as_json: bool)
 async def show(
     client: "swflet.Client", *, workflow_id: str, run_id: str | None, patience: float, as_json: bool
 ) -> None:
-    """Show a run: its input, and how it ended or what it waits for."""
+    """Show a run: its input, how it ended or what it waits for, and who did what to it."""
     from swflet.cli.views.runs import print_summary, summary
 
-    run = await summary(client, await described_run(client, workflow_id, run_id), patience)
+    run_id = run_id or (await named_run(client, workflow_id, None))["runId"]
+    run = await summary(client, await client.handle(workflow_id, run_id).describe(), patience)
     (print_json if as_json else print_summary)(run)
 
 

@@ -5,23 +5,23 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import swflet
-from swflet.cli.exits import CommandFailed, Exit
 from swflet.cli.options.connection import combine_options, connected, domain_option, payloads_option
-from swflet.cli.options.consent import yes_option
+from swflet.cli.options.consent import reason_option, yes_option
 from swflet.cli.options.payload import payload_options
 from swflet.cli.options.selection import filter_options, run_id_option
+from swflet.cli.output import note
 
 if TYPE_CHECKING:
     from swflet.swf.shapes import Json
 
-_UNFINISHED = ("failed", "timed-out", "terminated", "canceled")
+UNFINISHED = ("failed", "timed-out", "terminated", "canceled")
 
-_targets = combine_options(
+target_options = combine_options(
     click.argument("workflow_id", required=False),
     run_id_option,
     filter_options,
     click.option("--all", "everything", is_flag=True, help="With no filter: every run that this applies to."),
-    click.option("--dry-run", is_flag=True, help="List the runs, and do nothing."),
+    click.option("--dry-run", is_flag=True, help="Show what would be done, and do nothing."),
     yes_option,
     domain_option,
     payloads_option,
@@ -31,65 +31,72 @@ _targets = combine_options(
 @click.command()
 @click.option("--name", metavar="SIGNAL", required=True, help="The signal's name.")
 @payload_options
-@_targets
+@reason_option
+@target_options
 @connected
-async def signal(client: "swflet.Client", *, name: str, payload: str | None, **targets: Any) -> None:
+async def signal(client: "swflet.Client", *, name: str, payload: str | None, reason: str, **targets: Any) -> None:
     """Send a signal to a run, or to the open runs that pass a filter."""
     from swflet.cli.commands.batch import Action, act, swf_call
 
     members = {} if payload is None else {"input": await client.payloads.pack(payload)}
-    call = swf_call(client, "SignalWorkflowExecution", signalName=name, **members)
+    call = swf_call(client, "SignalWorkflowExecution", reason, signalName=name, **members)
     await act(client, Action("Signal", "Signalled", call), **targets)
 
 
 @click.command()
-@_targets
+@reason_option
+@target_options
 @connected
-async def cancel(client: "swflet.Client", **targets: Any) -> None:
+async def cancel(client: "swflet.Client", *, reason: str, **targets: Any) -> None:
     """Ask a run, or the open runs that pass a filter, to clean up and stop."""
     from swflet.cli.commands.batch import Action, act, swf_call
 
-    call = swf_call(client, "RequestCancelWorkflowExecution")
+    call = swf_call(client, "RequestCancelWorkflowExecution", reason)
     await act(client, Action("Cancel", "Asked to cancel", call), **targets)
 
 
 @click.command()
-@click.option("--reason", default="", help="For the history.")
-@_targets
+@reason_option
+@target_options
 @connected
 async def terminate(client: "swflet.Client", *, reason: str, **targets: Any) -> None:
     """End a run at once, or the open runs that pass a filter."""
     from swflet.cli.commands.batch import Action, act, swf_call
 
-    call = swf_call(client, "TerminateWorkflowExecution", **({"reason": reason} if reason else {}))
+    call = swf_call(client, "TerminateWorkflowExecution", reason)
     await act(client, Action("Terminate", "Terminated", call), **targets)
 
 
 @click.command()
-@click.option("--redo", metavar="NAME", multiple=True, help="Run this activity or child again even so. Repeatable.")
-@_targets
+@reason_option
+@target_options
 @connected
-async def resume(client: "swflet.Client", *, redo: tuple[str, ...], **targets: Any) -> None:
-    """Go on from what succeeded, in runs that did not complete.
+async def pause(client: "swflet.Client", *, reason: str, **targets: Any) -> None:
+    """Have a run, or the open runs that pass a filter, hand out no tasks.
 
-    Only for workflows that are written with swflet. For others, use rerun.
+    Tasks in progress may finish, and signals are recorded. Timers, children and the run's own timeout go on.
     """
-    from swflet.cli.commands.batch import Action, act
+    from swflet.cli.commands.batch import Action, act, swf_call
 
-    async def go_on(execution: "Json") -> "Json":
-        try:
-            handle = await client.handle(execution["workflowId"], execution["runId"]).resume(redo=redo)
-        except swflet.BadPayload:
-            raise
-        except ValueError as error:
-            raise CommandFailed(Exit.CONFLICT, str(error), "`swflet workflow rerun` starts a run like it.") from None
-        return {"newRunId": handle.run_id}
-
-    await act(client, Action("Resume", "Resumed", go_on, usual=_UNFINISHED, possible=_UNFINISHED), **targets)
+    await client.require("PauseRun")
+    await act(client, Action("Pause", "Paused", swf_call(client, "PauseRun", reason)), **targets)
+    note("Tasks in progress may finish. Timers, children and a run's own timeout go on.")
 
 
 @click.command()
-@_targets
+@reason_option
+@target_options
+@connected
+async def unpause(client: "swflet.Client", *, reason: str, **targets: Any) -> None:
+    """Have a run, or the open runs that pass a filter, hand out tasks again."""
+    from swflet.cli.commands.batch import Action, act, swf_call
+
+    await client.require("UnpauseRun")
+    await act(client, Action("Unpause", "Unpaused", swf_call(client, "UnpauseRun", reason)), **targets)
+
+
+@click.command()
+@target_options
 @connected
 async def rerun(client: "swflet.Client", **targets: Any) -> None:
     """Start runs again from the beginning, with the same id, input and settings.
@@ -102,8 +109,8 @@ async def rerun(client: "swflet.Client", **targets: Any) -> None:
     async def again(execution: "Json") -> "Json":
         return {"newRunId": (await run_again(client, execution))["runId"]}
 
-    action = Action("Rerun", "Reran", again, usual=_UNFINISHED, possible=(*_UNFINISHED, "completed", "closed"))
+    action = Action("Rerun", "Reran", again, usual=UNFINISHED, possible=(*UNFINISHED, "completed", "closed"))
     await act(client, action, **targets)
 
 
-COMMANDS = [signal, cancel, terminate, resume, rerun]
+COMMANDS = [signal, cancel, terminate, pause, unpause, rerun]

@@ -1,4 +1,4 @@
-"""Asks before an action that reaches far."""
+"""Asks before an action that reaches far, and takes the reason for it."""
 
 import signal
 import sys
@@ -9,6 +9,7 @@ from swflet.cli.exits import CommandFailed, Exit
 from swflet.cli.output import printable
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first. Required without a terminal.")
+reason_option = click.option("--reason", default="", help="Why. It is kept with your identity.")
 
 
 def confirm(question: str, yes: bool) -> None:

@@ -20,7 +20,7 @@ def payload_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(*, given: str | None, file: str | None, raw: bool, **options: Any) -> None:
         with exiting_quietly():
-            payload = _read(given, file, raw)
+            payload = read_payload(given, file, raw)
         command(payload=payload, **options)
 
     return combine_options(
@@ -30,7 +30,7 @@ def payload_options(command: Callable[..., None]) -> Callable[..., None]:
     )(run)
 
 
-def _read(given: str | None, file: str | None, raw: bool) -> str | None:
+def read_payload(given: str | None, file: str | None, raw: bool) -> str | None:
     """Returns the payload's text, which must be JSON unless `raw`."""
     if given is not None and file is not None:
         raise click.UsageError("Give either --input or --input-file.")

@@ -101,7 +101,9 @@ class Selection:
 async def described_run(client: "swflet.Client", workflow_id: str, run_id: str | None) -> "Json":
     """Returns SWF's description of a run: by default the open one, or else the latest."""
     run_id = run_id or (await named_run(client, workflow_id, None))["runId"]
-    return await client.handle(workflow_id, run_id).describe()
+    client.handle(workflow_id)  # which checks the id
+    execution = {"workflowId": workflow_id, "runId": run_id}
+    return await client.call("DescribeWorkflowExecution", domain=client.domain, execution=execution)
 
 
 async def named_run(
@@ -115,9 +117,9 @@ async def named_run(
 
     from swflet.inspection import search
 
-    handle = client.handle(workflow_id, run_id)  # which checks the id
+    client.handle(workflow_id)  # which checks the id
     if run_id:
-        await handle.describe()
+        await described_run(client, workflow_id, run_id)
         return {"workflowId": workflow_id, "runId": run_id}
     for pause in pauses:
         await asyncio.sleep(pause)

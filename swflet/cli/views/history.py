@@ -91,13 +91,14 @@ async def print_as_table(client: Client, batches: AsyncIterator[list[Json]], ful
 async def _details(client: Client, event: Event, full: bool) -> list[str]:
     """Returns an event's main attributes as `name=value`, or with `full` all of them, uncut."""
     attributes, details = members_of(event), []
+    is_continuation = "continuedExecutionRunId" in attributes or "newExecutionRunId" in attributes
     for member in attributes if full else _DETAILS:
         if (value := attributes.get(member)) is None:
             continue
         if member == "details" and event.type.endswith("Failed") and not full:
             value = Failure.from_event(attributes).message
         elif member in _PAYLOADS:
-            value = await readable(client, value)
+            value = await readable(client, value, is_carried=member == "input" and is_continuation)
         elif member == "taskList":
             value = value["name"]
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

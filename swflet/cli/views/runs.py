@@ -16,12 +16,12 @@ from swflet.flow.client.client import Client
 from swflet.flow.failures import Failure, WorkflowFailed
 from swflet.inspection import diagnosis, readable
 from swflet.inspection.filters import status_of
-from swflet.inspection.runs import started_attributes
+from swflet.inspection.runs import is_carrying, started_attributes
 from swflet.swf.events import cause_of, members_of
 from swflet.swf.faults import SwfError
 from swflet.swf.shapes import Json
 
-_MAX_FINDINGS, _MAX_CHARACTERS = 10, 2_000
+_MAX_FINDINGS, _MAX_ACTIONS, _MAX_CHARACTERS = 10, 20, 2_000
 _WATCH_SECONDS = 10
 
 
@@ -70,7 +70,9 @@ async def summary(client: Client, description: Json, patience: float) -> Json:
     execution, more = info["execution"], Json()
     started = await started_attributes(client, execution)
     if "input" in started:
-        more["input"] = await readable(client, started["input"])
+        more["input"] = await readable(
+            client, started["input"], is_carried=await is_carrying(client, execution, started)
+        )
     if "continuedExecutionRunId" in started:
         more["continuedExecutionRunId"] = started["continuedExecutionRunId"]
     if info["executionStatus"] == "OPEN":
@@ -94,7 +96,10 @@ def print_summary(run: Json) -> None:
         "Workflow id": info["execution"]["workflowId"],
         "Run id": info["execution"]["runId"],
         "Type": _type_of(info),
-        "Status": status_of(info) + (", asked to cancel" if info.get("cancelRequested") else ""),
+        "Status": status_of(info)
+        + ", paused" * ("pause" in run)
+        + ", asked to cancel" * info.get("cancelRequested", False),
+        "Paused": who_and_why(run["pause"]) if "pause" in run else None,
         "Started": clock_time(info["startTimestamp"]),
         "Closed": clock_time(info.get("closeTimestamp")),
         "Time": _age_of(info),
@@ -103,6 +108,8 @@ def print_summary(run: Json) -> None:
         "Parent": "{workflowId} (run {runId})".format_map(info["parent"]) if "parent" in info else None,
         "Continues": run.get("continuedExecutionRunId"),
         "Continued as": run.get("newExecutionRunId"),
+        "Rewound from": run.get("rewoundFrom"),
+        "Rewound to": ", ".join(run.get("rewoundTo", ())),
         "Input": _shortened(run.get("input", "")),
         "Result": _shortened(run.get("result", "")),
         "Reason": failure.get("reason"),
@@ -113,7 +120,22 @@ def print_summary(run: Json) -> None:
         messages = [finding["message"] for finding in findings if finding["isStuck"] == is_stuck]
         rest = [f"and {len(messages) - _MAX_FINDINGS:,} more"] if len(messages) > _MAX_FINDINGS else []
         fields[label] = "\n".join(messages[:_MAX_FINDINGS] + rest)
-    print_fields(fields)
+    print_fields(fields | {"Actions": _action_lines(run.get("actions", []))})
+
+
+def who_and_why(record: Json, what: str = "") -> str:
+    """Returns a pause or an action as one line: when, by whom and why."""
+    caller = f" by {record['caller']}" if "caller" in record else ""
+    reason = f": {record['reason']}" if record.get("reason") else ""
+    return printable(f"{clock_time(record['timestamp'])} {what}".rstrip() + caller + reason)
+
+
+def _action_lines(actions: list[Json]) -> str:
+    """Returns a line for each of a run's actions. Of many, it keeps the first and the latest."""
+    lines = [who_and_why(action, action["action"].lower()) for action in actions]
+    if len(lines) > _MAX_ACTIONS:
+        lines[1 : 1 - _MAX_ACTIONS] = [f"({len(lines) - _MAX_ACTIONS:,} more with --json)"]
+    return "\n".join(lines)
 
 
 async def print_result(client: Client, execution: Json, as_json: bool) -> None:
@@ -137,13 +159,13 @@ async def print_result(client: Client, execution: Json, as_json: bool) -> None:
 
 
 async def _tell_if_stuck(client: Client, execution: Json) -> None:
-    """Checks the run now and then, and notes each new way in which it is stuck."""
+    """Checks the run now and then, and notes each new way in which it is stuck or paused."""
     told = set[str]()
     with suppress(SwfError):  # the wait itself reports those that matter
         while True:
             await asyncio.sleep(_WATCH_SECONDS)
             for finding in await diagnosis.diagnose_run(client, execution, patience=_WATCH_SECONDS / 2):
-                if finding.is_stuck and finding.kind not in told:
+                if (finding.is_stuck or finding.kind is diagnosis.Kind.PAUSED) and finding.kind not in told:
                     told.add(finding.kind)
                     note(f"Still waiting. {finding.message}")
 

@@ -9,7 +9,8 @@ class DirectClient(Connection):
 
     def __init__(self, domain):
         super().__init__(domain.name)
-        self._host, self._transport = domain.host, SimpleNamespace(call=self._answer)
+        caller = SimpleNamespace(is_amazon=False)
+        self._host, self._transport = domain.host, SimpleNamespace(call=self._answer, caller=caller)
         self.calls, self.events_read, self.denied_member = [], 0, None
 
     async def _answer(self, operation, members):

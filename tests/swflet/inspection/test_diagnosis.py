@@ -59,6 +59,7 @@ def wire(history):
         ([*DECIDED, TIMER, CHILD], 1, [("child", False), ("timer", False)]),
         ([*DECIDED, TIMER, ("TimerCanceled", {"startedEventId": 5})], 1, [("signal", False)]),
         ([*DECIDED, ("LambdaFunctionScheduled", {"name": "f"})], 1, [("lambda_running", False)]),
+        ([*running(), ("MarkerRecorded", {"markerName": "swflet.rewound"})], 1, [("activity_reopened", False)]),
         (BUG, 1, [("bug", True)]),
         (decided_again([*BUG, ("TimerFired", {"startedEventId": 6})]), 1, [("signal", False)]),
         ([*DECIDED, ("MarkerRecorded", {"markerName": "swflet.stuck", "details": "[]"})], 1, [("bug", True)]),
@@ -72,6 +73,15 @@ def test_findings(history, now, expected):
 def test_a_bug_names_its_event_and_line():
     (finding,) = diagnose(wire(BUG), 1)
     assert (finding.event_id, "KeyError (event 3, a.py:7)" in finding.message) == (3, True)
+
+
+def test_a_call_that_no_worker_takes_on_is_stuck_with_its_cause():
+    context = '{"format":2,"stuck":{"error":"No worker has pack","event":5,"line":"a.py:7"}}'
+    decided = ("DecisionTaskCompleted", {"scheduledEventId": 2, "executionContext": context})
+    timer = ("TimerStarted", {"timerId": "3.1.stuck", "startToFireTimeout": "60"})
+    (finding,) = diagnose(wire([*DECIDING, decided, timer]), 1)
+    assert (finding.kind, finding.is_stuck) == ("call_unserved", True)
+    assert "No worker has pack (a.py:7)" in finding.message
 
 
 def test_a_heartbeat_ends_the_silence():

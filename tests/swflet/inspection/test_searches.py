@@ -131,7 +131,7 @@ def test_a_tally_of_few_runs_takes_two_calls(client):
 
 @pytest.mark.parametrize(
     ("line", "calls"),
-    [("history open-needle", 2), ("query open-needle total", 2), ("wait closed-needle", 3), ("show open-needle", 4)],
+    [("history open-needle", 2), ("query open-needle total", 2), ("wait closed-needle", 3), ("show open-needle", 5)],
 )
 def test_a_commands_calls(stored, line, calls):
     with serving(stored.host) as endpoint:

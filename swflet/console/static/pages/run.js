@@ -45,7 +45,8 @@ export async function runPage({ parameters, domain, service, signal }) {
     else if (pictures.length) fillIfChanged(state, "choosing", () => effectChooser(domain, execution, pictures));
     else fillIfChanged(state, findings, () => diagnosis(findings));
     const given = events[0] && attributesOf(events[0]).input;
-    fillIfChanged(input, !given, () => given && h("div.card.padded", payload("Input", given)));
+    const isCarried = Boolean(given) && "continuedExecutionRunId" in attributesOf(events[0]);
+    fillIfChanged(input, !given, () => given && h("div.card.padded", payload("Input", given, isCarried)));
     steps.update();
   }
 

@@ -18,9 +18,9 @@ async function results(domain, name, signal) {
   if (!lists.length)
     return empty("No task list is in use", "A list appears once a type or an open execution names it.");
   const longest = Math.max(1, ...lists.map((list) => list.backlog));
-  const listRow = ({ name, kind, backlog, truncated }) =>
+  const listRow = ({ name, kind, backlog, truncated, paused }) =>
     row(
-      h("span.name", name),
+      [h("span.name", name), paused && h("strong", " (paused)")],
       kind === "decision" ? "Decisions" : "Activities",
       h(backlog ? "strong" : "span.muted", number(backlog), truncated && "+"),
       h("div.gauge", h("span", { style: { width: `${(100 * backlog) / longest}%` } })),

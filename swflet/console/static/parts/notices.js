@@ -16,6 +16,7 @@ const EXPLANATIONS = new Map([
   ["DomainAlreadyExistsFault", ["That domain exists already", "Choose another name."]],
   ["TypeAlreadyExistsFault", ["That type exists already", "Choose another name or version."]],
   ["DefaultUndefinedFault", ["The type has no default for a setting", "Give it under “More settings”."]],
+  ["UnknownOperationException", ["This endpoint cannot do that"]],
   ["Locked", ["The console is locked"]],
 ]);
 

@@ -60,8 +60,9 @@ function viewer(label, text) {
   return h("section.payload", { "aria-label": label }, h("div.label", h("h3", label), tools), body);
 }
 
-export function payload(label, text) {
+/** `isCarried`: it is an input that one run handed to the next. */
+export function payload(label, text, isCarried = false) {
   if (!text) return null;
   if (!text.startsWith('{"$')) return viewer(label, text);
-  return later(api("readable", { text }).then((answer) => viewer(label, answer.text)));
+  return later(api("readable", { text, isCarried }).then((answer) => viewer(label, answer.text)));
 }

@@ -43,7 +43,7 @@ export function runActions(domain, execution, status, history) {
         action(
           "button",
           "Resume",
-          "A new run reuses the results of the steps that succeeded. This is only for workflows written with swflet's framework.",
+          "A new run goes on from before the setback. Steps that succeeded do not run again. It is refused if a step, such as a refund, began after the setback.",
           { act: restart("resume") },
         ),
       action(

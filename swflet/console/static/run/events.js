@@ -9,6 +9,7 @@ import { runHref } from "../routes.js";
 import { attributesOf } from "./history.js";
 import { subjectOf } from "./spans.js";
 
+const isContinuation = (attributes) => "continuedExecutionRunId" in attributes || "newExecutionRunId" in attributes;
 const PAYLOADS = ["input", "result", "details", "control", "executionContext"];
 const isTrouble = (event) => /(Failed|TimedOut|Terminated)$/.test(event.eventType);
 
@@ -52,7 +53,7 @@ export function eventDetails(domain, event) {
   return h(
     "article",
     h("h3", event.eventType, h("span.muted", ` #${event.eventId}`)),
-    PAYLOADS.map((name) => payload(words(name), attributes[name])),
+    PAYLOADS.map((name) => payload(words(name), attributes[name], name === "input" && isContinuation(attributes))),
     facts([["Time", time(event.eventTimestamp)], ...plain.map(([name, value]) => [words(name), shown(domain, value)])]),
   );
 }

@@ -60,7 +60,7 @@ export function diagnosis(findings) {
   const more = findings.length - lines.length;
   return h(
     isStuck ? "div.notice.bad" : "div.notice",
-    h("strong", isStuck ? "Stuck" : "In progress"),
+    h("strong", isStuck ? "Stuck" : findings.some(({ kind }) => kind === "paused") ? "Paused" : "In progress"),
     lines,
     more > 0 && h("p.muted", `and ${more} more`),
   );
