@@ -15,6 +15,7 @@ from swflet.inspection.concurrency import map_bounded
 from swflet.inspection.evidence import gather_evidence
 from swflet.inspection.pauses import Pauses
 from swflet.inspection.pending import FailedWork, Pending, Task
+from swflet.inspection.steering import with_command_options
 from swflet.swf.events import cause_of, label_of, members_of, read_events
 from swflet.swf.faults import UNKNOWN_RESOURCE, SwfError
 from swflet.swf.shapes import Event, Json
@@ -31,7 +32,7 @@ class Kind(StrEnum):
 
     PAUSED = "paused"
     BUG = "bug"
-    CALL_UNSERVED = "call_unserved"
+    CALL_STUCK = "call_stuck"
     DECIDER_TIMING_OUT = "decider_timing_out"
     DECISION_UNPOLLED = "decision_unpolled"
     ACTIVITY_UNPOLLED = "activity_unpolled"
@@ -84,13 +85,11 @@ def diagnose(
     if pending.is_closed or not read:
         return []
     now = max(now, read[-1].time)  # the service's clock may be ahead
-    findings = list(_of_decider(pending))
+    findings = [*_of_decider(pending), *_of_stuck_call(pending)]
     for task in pending.tasks.values():
-        if task.kind == "timer" and label_of(task.opened).endswith(STUCK_SUFFIX):
-            findings.append(_of_unserved_call(task, pending.context))
-        elif not label_of(task.opened).startswith(RETRY_TIMER):  # the bug's own back-off
+        if not _is_back_off(task):
             findings.append(_of_task(task, now, heartbeat_at, patience))
-    if not pending.tasks and not pending.bug:
+    if not pending.tasks and not any(finding.kind in (Kind.BUG, Kind.CALL_STUCK) for finding in findings):
         findings.append(_of_idleness(pending, read[-1]))
     return _in_order(findings)
 
@@ -185,14 +184,26 @@ def _of_decider(pending: Pending) -> Iterator[Finding]:
         yield Finding(Kind.DECIDER_TIMING_OUT, message, timeouts[0].time, True, timeouts[-1].id)
 
 
-def _of_unserved_call(timer: Task, context: str) -> Finding:
-    """Returns the finding for a call that no worker takes on. The latest decision's context has the cause."""
+def _is_back_off(task: Task) -> bool:
+    """Whether this is a timer after which the framework tries what is stuck again."""
+    label = label_of(task.opened)
+    return task.kind == "timer" and (label.startswith(RETRY_TIMER) or label.endswith(STUCK_SUFFIX))
+
+
+def _of_stuck_call(pending: Pending) -> Iterator[Finding]:
+    """Yields a finding if the latest decision's context says that a call cannot go on, as when no worker has it."""
+    if pending.bug or not (decided := pending.decided):
+        return
     try:
-        cause = msgspec.json.decode(context, type=_Context).stuck
-        detail = f"{cause.error} ({cause.line})"
-    except (ValueError, RecursionError):  # a large context is packed
-        detail = Failure.from_event(members_of(timer.after.event)).message if timer.after else "see the workers' logs"
-    return Finding(Kind.CALL_UNSERVED, f"No worker takes on a call: {detail}", timer.opened.time, True, timer.opened.id)
+        cause = msgspec.json.decode(members_of(decided).get("executionContext", ""), type=_Context).stuck
+        detail = f"{with_command_options(cause.error)} ({cause.line})"
+    except (ValueError, RecursionError):  # it names no cause, or is so large that it is packed
+        if not any(
+            task.kind == "timer" and label_of(task.opened).endswith(STUCK_SUFFIX) for task in pending.tasks.values()
+        ):
+            return
+        detail = "`handle.stuck()` has the cause."
+    yield Finding(Kind.CALL_STUCK, f"A call cannot go on: {detail}", decided.time, True, decided.id)
 
 
 def _of_idleness(pending: Pending, last: Event) -> Finding:

@@ -89,7 +89,7 @@ class Pending:
         self.decision_timeouts: list[Event] = []
         self.bug: EventOf[Literal["MarkerRecorded"], MarkerRecordedEventAttributes] | None = None
         self.refusal: Event | None = None
-        self.context = ""
+        self.decided: Event | None = None
         self.bug_since = 0.0
         self._failures = Counter[str]()
         self._unseen: list[FailedWork] = []
@@ -130,7 +130,7 @@ class Pending:
         elif event.type == "DecisionTaskTimedOut":
             self.decision_timeouts.append(event)
         elif event.type == "DecisionTaskCompleted":
-            self.context = event.attributes.get("executionContext", "")
+            self.decided = event
             self.bug_since = self.bug_since if self.bug else 0.0
             self.decision_timeouts, self.bug, self.refusal = [], None, None
         elif event.type.endswith("Failed") and cause_of(event) not in ("", "UNHANDLED_DECISION"):

@@ -149,5 +149,5 @@ def test_the_shell_completes_commands_and_statuses():
         variables = {"_SWFLET_COMPLETE": "bash_complete", "COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
         return CliRunner(env=variables).invoke(main, prog_name="swflet").stdout.split()
 
-    assert offered("swflet workflow re") == ["plain,rerun", "plain,resume"]
+    assert offered("swflet workflow re") == ["plain,rerun", "plain,resume", "plain,rewind"]
     assert offered("swflet workflow list --status t") == ["plain,terminated", "plain,timed-out"]

@@ -75,12 +75,13 @@ def test_a_bug_names_its_event_and_line():
     assert (finding.event_id, "KeyError (event 3, a.py:7)" in finding.message) == (3, True)
 
 
-def test_a_call_that_no_worker_takes_on_is_stuck_with_its_cause():
+@pytest.mark.parametrize("timers", [0, 1])
+def test_a_call_that_cannot_go_on_is_stuck_with_its_cause(timers):
     context = '{"format":2,"stuck":{"error":"No worker has pack","event":5,"line":"a.py:7"}}'
     decided = ("DecisionTaskCompleted", {"scheduledEventId": 2, "executionContext": context})
     timer = ("TimerStarted", {"timerId": "3.1.stuck", "startToFireTimeout": "60"})
-    (finding,) = diagnose(wire([*DECIDING, decided, timer]), 1)
-    assert (finding.kind, finding.is_stuck) == ("call_unserved", True)
+    (finding,) = diagnose(wire([*DECIDING, decided, *[timer] * timers]), 1)
+    assert (finding.kind, finding.is_stuck) == ("call_stuck", True)
     assert "No worker has pack (a.py:7)" in finding.message
 
 

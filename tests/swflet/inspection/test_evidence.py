@@ -19,7 +19,8 @@ def test_a_long_sequential_run_is_diagnosed_from_its_last_hundred_events(host):
     runs = LongRuns(host, 2_000, is_wide=False)
     client = DirectClient(runs.domain)
     (finding,) = asyncio.run(diagnose_run(client, runs.open().run.execution))
-    assert (finding.kind, client.events_read, len(client.calls)) == ("activity_unpolled", 100, 2)
+    assert (finding.kind, client.events_read) == ("activity_unpolled", 100)
+    assert client.calls[2:] == ["DescribeEndpoint", "DescribeRun", "ListTaskLists"]  # which look for a pause
 
 
 @pytest.mark.parametrize("seed", range(20))
