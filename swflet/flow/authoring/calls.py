@@ -118,6 +118,7 @@ class _Attempts:
             self.attributes,
             self._line,
             meaning=self._activity.parameters.input_meaning,
+            fingerprint=partial(fingerprint, self._activity),
             may_differ=not self._options.get("compare_input", True),
             id_suffix=f"{'' if 'activityId' in self.attributes else self._key + hints}#{attempt}",
         )
@@ -213,7 +214,8 @@ async def start_child(
         return Child(workflow, past.child_id, None, past.result)
 
     async def try_once() -> Call:
-        command = partial(Command, CHILD, attributes, line, meaning=meaning, may_differ=may_differ)
+        digest = partial(fingerprint, workflow)
+        command = partial(Command, CHILD, attributes, line, meaning=meaning, fingerprint=digest, may_differ=may_differ)
         call, event = await issue(command, wait_for_cancel=True)
         result_of(event, WorkflowFailed, workflow.name)
         return call

@@ -112,15 +112,13 @@ class Execution:
             pairs = await Matcher(state.commands, state.loop.now, self._payloads, self.waiting_at).pair(asked, events)
         else:
             pairs = pair_in_order(asked, events, self.waiting_at)
-        state.commands.record(pairs)
+        unsent = state.commands.record(pairs)
         if step.is_cut_short:
             return
         assert step.completed
-        if extra := next(
-            (command for command in asked if not command.is_matched and (command.is_admitted or command.target)), None
-        ):
-            message = f"The code now asks for {extra.decision_type}, which the history lacks"
-            raise WorkflowBug(message, step.completed.id, extra.line)
+        if unsent:
+            message = f"The code now asks for {unsent[0].decision_type}, which the history lacks"
+            raise WorkflowBug(message, step.completed.id, unsent[0].line)
         if (now_does := self.closing and self.closing[0]) != recorded_close:
             message = (
                 f"The history has {recorded_close or 'no close'}, where the code now comes to {now_does or 'no close'}"

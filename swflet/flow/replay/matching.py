@@ -10,7 +10,17 @@ from dataclasses import dataclass, field
 
 from swflet.flow.failures import WorkflowBug
 from swflet.flow.payloads.packing import Payloads
-from swflet.flow.runtime.commands import ACCEPTED, CHILD, ID_MEMBERS, LAMBDA, SIGNAL, Command, Commands, Meaning
+from swflet.flow.runtime.commands import (
+    ACCEPTED,
+    CHILD,
+    ID_MEMBERS,
+    LAMBDA,
+    SIGNAL,
+    TAG_LENGTH,
+    Command,
+    Commands,
+    Meaning,
+)
 from swflet.swf.events import callee_name, members_of
 from swflet.swf.shapes import Event, Json
 
@@ -27,7 +37,8 @@ def _summary(decision_type: str, members: Json) -> str:
     return f"{decision_type} {callee_name(members)}".rstrip()
 
 
-def _asked(command: Command) -> str:
+def name_of(command: Command) -> str:
+    """Returns the command's type, and the name of what it calls."""
     return _summary(command.decision_type, command.attributes)
 
 
@@ -50,7 +61,7 @@ def _particulars(command: Command, members: Json) -> tuple[tuple[str, object], .
 def pair_in_order(commands: list[Command], events: list[Event], waiting_at: Callable[[], str]) -> Pairs:
     """Pairs them by order and name alone. That is format 1's rule, and enough for decisions that this process sent."""
     for command, event in zip([*commands, None], events, strict=False):
-        if command is None or _asked(command) != _recorded(event):
+        if command is None or name_of(command) != _recorded(event):
             raise _unmatched(event, command, waiting_at)
     return list(zip(commands, events, strict=False))
 
@@ -62,6 +73,7 @@ class _Namesakes:
     all: deque[Command] = field(default_factory=deque)
     lenient: deque[Command] = field(default_factory=deque)
     exact: dict[Hashable, deque[Command]] = field(default_factory=lambda: defaultdict(deque))
+    marked: dict[str, deque[Command]] = field(default_factory=lambda: defaultdict(deque))  # by id or tag
     examples: dict[Hashable, Command] = field(default_factory=dict)  # one for each way of comparing
 
 
@@ -85,9 +97,9 @@ class Matcher:
             for command in (*asked[len(found) :], *self._commands.held()):
                 self._add_to_index(command)
             for event in rest:
-                found[event.id] = await self._take_exact(event) if event.type in ACCEPTED else None
+                found[event.id] = await self._take_exact(event) if event.type in ACCEPTED else self._take_refused(event)
             for event in rest:
-                namesakes = self._index[_recorded(event)]  # the event of a refusal has no input
+                namesakes = self._index[_recorded(event)]
                 found[event.id] = found[event.id] or self._take(
                     namesakes.lenient if event.type in ACCEPTED else namesakes.all
                 )
@@ -103,14 +115,14 @@ class Matcher:
         return await self._payloads.unpack(text) if text and command.decision_type != LAMBDA else text
 
     async def _fits(self, command: Command, event: Event) -> bool:
-        if _asked(command) != _recorded(event):
+        if name_of(command) != _recorded(event):
             return False
         if _particulars(command, command.members(self._now)) != _particulars(command, members_of(event)):
             return False
         return is_same_input(command.meaning, command.attributes.get("input"), await self._input(command, event))
 
     def _add_to_index(self, command: Command) -> None:
-        namesakes, particulars = self._index[_asked(command)], _particulars(command, command.members(self._now))
+        namesakes, particulars = self._index[name_of(command)], _particulars(command, command.members(self._now))
         namesakes.all.append(command)
         if command.may_differ:
             namesakes.lenient.append(command)
@@ -125,6 +137,17 @@ class Matcher:
                 return command
         return None
 
+    def _take_refused(self, event: Event) -> Command | None:
+        """Finds a refusal's command by its id or its tag, since the event has no input."""
+        namesakes, members = self._index[_recorded(event)], members_of(event)
+        if not namesakes.marked:
+            for command in namesakes.all:
+                own_id = command.attributes.get("activityId")  # from an earlier attempt
+                namesakes.marked[own_id + command.id_suffix if own_id else command.tag].append(command)
+        id = members.get("activityId") or members.get("id", "")
+        tag = members.get("control") or id.partition("-")[2][:TAG_LENGTH]
+        return self._take(namesakes.marked[id]) or self._take(namesakes.marked[tag])
+
     def _take(self, candidates: deque[Command]) -> Command | None:
         while candidates:
             if (command := candidates.popleft()) not in self._taken:
@@ -134,7 +157,7 @@ class Matcher:
 
     async def _explain(self, event: Event, asked: list[Command]) -> WorkflowBug:
         left = [command for command in asked if command not in self._taken]
-        command = next((command for command in left if _asked(command) == _recorded(event)), None)
+        command = next((command for command in left if name_of(command) == _recorded(event)), None)
         if command is None:
             return _unmatched(event, left[0] if left else None, self._waiting_at)
         then, now = (
@@ -170,5 +193,5 @@ def _unmatched(event: Event, instead: Command | None, waiting_at: Callable[[], s
         return WorkflowBug(
             f"The history has {_recorded(event)}, which the code no longer asks for", event.id, waiting_at()
         )
-    message = f"The history has {_recorded(event)}, where the code now asks for {_asked(instead)}"
+    message = f"The history has {_recorded(event)}, where the code now asks for {name_of(instead)}"
     return WorkflowBug(message, event.id, instead.line)

@@ -1,6 +1,7 @@
 """Writes the response to a decision task: what the workflow's code asks for, or that the run is stuck."""
 
 import logging
+from collections import Counter
 
 import msgspec
 
@@ -18,9 +19,10 @@ from swflet.flow.payloads.carried import child_id_prefix
 from swflet.flow.payloads.packing import Payloads
 from swflet.flow.replay.closing import unread_counts
 from swflet.flow.replay.execution import Execution
+from swflet.flow.replay.matching import name_of
 from swflet.flow.replay.published import Published, format_of, read_published, write_published
 from swflet.flow.replay.steps import Step
-from swflet.flow.runtime.commands import CHILD, ID_MEMBERS, LAMBDA, TIMER, Command
+from swflet.flow.runtime.commands import ACTIVITY, CHILD, ID_MEMBERS, LAMBDA, SIGNAL, TIMER, Command
 from swflet.swf.events import decision, label_of
 from swflet.swf.shapes import DecisionType, Json
 
@@ -39,11 +41,15 @@ async def decisions_of(execution: Execution, payloads: Payloads) -> list[Json]:
         decisions.append(_marker(NOTES_MARKER, _json(notes[offset : offset + _NOTES_IN_A_MARKER])))
     decisions += [_marker(LOCAL_MARKER, details) for details in execution.local_markers]
     size, more = len(msgspec.json.encode(decisions)), execution.has_local_calls
-    for number, command in enumerate(state.commands.pending(), 1):
+    pending = state.commands.pending()
+    names = Counter(map(name_of, pending))
+    for number, command in enumerate(pending, 1):
         if size > _MAX_REQUEST_BYTES:
             more = True
             break
-        decisions.append(await _packed(command.decision_type, _attributes(command, execution, number), payloads))
+        has_namesakes = names[name_of(command)] > 1 or state.commands.holds_back(command.decision_type)
+        attributes = _attributes(command, execution, number, is_tagged=has_namesakes and state.format > 1)
+        decisions.append(await _packed(command.decision_type, attributes, payloads))
         size += len(msgspec.json.encode(decisions[-1]))
     if more or (execution.closing and size > _MAX_REQUEST_BYTES):
         decisions.append(decision(TIMER, {"timerId": f"{MORE_TIMER}{execution.started_id}", "startToFireTimeout": "0"}))
@@ -101,11 +107,15 @@ async def _packed(decision_type: DecisionType, attributes: Json, payloads: Paylo
     return decision(decision_type, attributes)
 
 
-def _attributes(command: Command, execution: Execution, number: int) -> Json:
-    """Returns a command's members, with an id if it needs one."""
-    attributes = command.members(execution.state.loop.now)
-    if command.target or not (member := ID_MEMBERS.get(command.decision_type)):
+def _attributes(command: Command, execution: Execution, number: int, *, is_tagged: bool) -> Json:
+    """Returns a command's members, with an id if it needs one. A tag says which call it was, should SWF refuse it."""
+    kind, attributes = command.decision_type, command.members(execution.state.loop.now)
+    if is_tagged and kind in (CHILD, SIGNAL):
+        attributes = attributes | {"control": command.tag}
+    if command.target or not (member := ID_MEMBERS.get(kind)):
         return attributes
     # A child's id must be unique in its domain; the others only in their run.
-    scope = child_id_prefix(execution.state.run_id) if command.decision_type == CHILD else ""
-    return attributes | {member: attributes.get(member, f"{scope}{execution.started_id}.{number}") + command.id_suffix}
+    scope = child_id_prefix(execution.state.run_id) if kind == CHILD else ""
+    tag = f"-{command.tag}" if is_tagged and kind in (ACTIVITY, LAMBDA) and member not in attributes else ""
+    new_id = f"{scope}{execution.started_id}.{number}{tag}"
+    return attributes | {member: attributes.get(member, new_id) + command.id_suffix}

@@ -7,6 +7,7 @@ event. So a cached workflow and a replayed one take the same path, and ids alway
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
+from hashlib import sha256
 from math import ceil, inf
 from typing import Final
 
@@ -37,6 +38,7 @@ ACCEPTED = {
     "TimerCanceled": _CANCELS[TIMER],
     **{f"{decision}Initiated": decision for decision in (CHILD, SIGNAL, _CANCELS[CHILD])},
 }
+TAG_LENGTH = 8
 _NOT_OUTCOMES = {"ActivityTaskStarted", "LambdaFunctionStarted"}
 
 Meaning = Callable[[str | None], Hashable]  # gives a key that is equal for inputs of the same value
@@ -51,6 +53,7 @@ class Command:
     line: str  # where the workflow's code asked for it
     on_event: Callable[[Event], None] = lambda event: None
     meaning: Meaning = values.meaning
+    fingerprint: Callable[[str | None], str] = str  # like `meaning`, but the same in every process
     may_differ: bool = False  # from the history, in anything but its type and name
     id: str = ""
     id_suffix: str = ""
@@ -66,6 +69,14 @@ class Command:
     def is_moot(self) -> bool:
         """Whether there is no longer a reason to send it."""
         return self.is_over or (self.target is not None and self.target.is_over)
+
+    @property
+    def tag(self) -> str:
+        """Tells it from other calls of the same name. SWF's refusal repeats an id or a `control`, but no input."""
+        particulars = [self.attributes.get(name) for name in ("taskList", "workflowId", "signalName")]
+        return sha256(f"{particulars}{self.fingerprint(self.attributes.get('input'))}".encode()).hexdigest()[
+            :TAG_LENGTH
+        ]
 
     def members(self, now: float) -> Json:
         """Returns the decision's members, less a new id. A timer's length counts from `now`."""
@@ -119,6 +130,10 @@ class Commands:
             command for held in self._held.values() for command in held if not (command.is_over or command.is_matched)
         ]
 
+    def holds_back(self, decision_type: str) -> bool:
+        """Returns whether commands of this type wait for room."""
+        return bool(self._held[decision_type])
+
     @property
     def expects_events(self) -> bool:
         """Whether anything is open or about to be, so that the run will move without a signal."""
@@ -137,12 +152,13 @@ class Commands:
         for command in self._queue:
             command.is_over |= command.decision_type in (ACTIVITY, LAMBDA, TIMER, _CANCELS[TIMER])
 
-    def record(self, pairs: list[tuple[Command, Event]]) -> None:
-        """Takes the events that one decision's commands became."""
+    def record(self, pairs: list[tuple[Command, Event]]) -> list[Command]:
+        """Takes the events that one decision's commands became. Returns the commands that it had room for, and lacks."""
         for command, _ in pairs:
             command.is_matched = True
             self._queue.pop(command, None)
         self._make_room_for(command for command, _ in pairs if not (command.is_admitted or command.target))
+        unsent = self.pending()
         for command, event in pairs:
             command.id = members_of(event).get(ID_MEMBERS.get(command.decision_type, ""), "")
             if command.target and command.target.decision_type != CHILD:
@@ -156,6 +172,7 @@ class Commands:
             else:
                 self._end(command)
                 command.on_event(event)
+        return unsent
 
     def deliver(self, event: Event) -> None:
         """Hands an event to the open command that it is about, if there is one."""

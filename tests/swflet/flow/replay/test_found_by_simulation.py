@@ -7,6 +7,8 @@ import pydantic
 import pytest
 
 import swflet
+from swflet.flow.runtime.commands import ACTIVITY, CHILD, MAX_OPEN
+from swflet.swf.events import label_of
 
 
 @dataclass
@@ -96,3 +98,57 @@ def test_continuing_as_new_waits_for_handlers_whose_local_activities_ran_togethe
     for amount in (1, 2, 4):
         run.signal(add, amount)
     assert run.work().follow().result() == 7
+
+
+@swflet.activity
+def double(number: int) -> int:
+    return 2 * number
+
+
+@swflet.activity
+def greet() -> None: ...
+
+
+@swflet.workflow
+async def doubler(number: int) -> int:
+    return 2 * number
+
+
+def work_with_replays_in_other_orders(run, numbers, *served):
+    """Gives each decision to a new worker, whose set has another order."""
+    for second in range(12):
+        numbers.append(numbers.pop(0))
+        run.deploy(*(served if second > 2 else served[:1]), twice=False)
+        run.decide()
+        run.rig.wait(1)
+    return run.work(10)
+
+
+@pytest.mark.parametrize("limit", [1_000, 2])
+@pytest.mark.parametrize("callee", [double, doubler])
+def test_calls_in_a_sets_order_outlast_a_type_that_is_not_yet_registered(bench, monkeypatch, callee, limit):
+    monkeypatch.setitem(MAX_OPEN, ACTIVITY, limit)
+    monkeypatch.setitem(MAX_OPEN, CHILD, limit)
+    numbers = [1, 2, 3, 4, 5]
+
+    @swflet.workflow
+    async def payroll() -> dict[int, int]:
+        return dict(zip(list(numbers), await asyncio.gather(*map(callee, numbers)), strict=True))
+
+    run = work_with_replays_in_other_orders(bench(payroll).start(payroll), numbers, payroll, callee)
+    assert run.result() == {number: 2 * number for number in numbers}
+    assert "swflet.stuck" not in map(label_of, run.events())
+
+
+def test_a_refusal_may_make_room_for_a_call_that_the_history_has_held_back(bench, monkeypatch):
+    monkeypatch.setitem(MAX_OPEN, ACTIVITY, 2)
+    numbers = [1, 2]
+
+    @swflet.workflow
+    async def payroll() -> int:
+        _, *results = await asyncio.gather(greet(), *map(double, numbers))
+        return sum(results)
+
+    run = work_with_replays_in_other_orders(bench(payroll, double).start(payroll), numbers, payroll, double, greet)
+    assert run.result() == 6
+    assert "swflet.stuck" not in map(label_of, run.events())
