@@ -73,6 +73,7 @@ async def activity_text(activity: ActivitySpec, text: str | None, line: str) -> 
                 rewinds, first_attempt = state.rewind_count, attempt
             retry, classes = options.get("retry", _DEFAULT_RETRY), failure.classes if state.format > 1 else ()
             wait = retry.delay_after(attempt - first_attempt + 1, failure.reason, classes)
+            state.has_new_calls |= wait != retry.delay_after(attempt - first_attempt + 1, failure.reason)
             if wait is None or not failure.retryable:
                 raise
         await delay(wait)

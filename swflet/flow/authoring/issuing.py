@@ -133,7 +133,7 @@ async def until_served(key: object, line: str, patience: float | None, try_once:
                 is_late = patience is not None and state.loop.now - began >= patience
                 if state.format == 1 or is_late or not _was_not_run(failure):
                     raise
-                message = str(failure)
+                message, state.has_new_calls = str(failure), True
             if own is None and key in state.unserved:
                 await step(state.unserved[key].over.wait())
                 continue

@@ -58,6 +58,7 @@ async def _fan_out(activity: Activity[..., R], inputs: _Texts, line: str) -> lis
     options: ActivityOptions = {**activity.chosen_options, "name": activity.name}
     try:
         if current().format > 1:
+            current().has_new_calls = True
             results = await _all(partial(_delegate, activity, options, line), list(_shares(inputs)))
         else:
             shares = [inputs[offset : offset + _BATCH_SIZE] for offset in range(0, len(inputs), _BATCH_SIZE)]

@@ -49,6 +49,7 @@ class Execution:
 
     Attributes:
         closing: The decision that closes the run, once the code has come to an end.
+        has_fence: Whether the history keeps workers of format 1 away. `fence` says why.
         local_markers: The details of the local activities of the step in hand.
     """
 
@@ -61,7 +62,7 @@ class Execution:
         self.started_id = 0
         self.closing: Closing | None = None
         self.local_markers: list[str] = []
-        self._stays_in_format_1 = False
+        self.has_fence = self._stays_in_format_1 = False
 
     async def replay(self, step: Step, local: LocalActivities) -> None:
         """Takes a step of the past."""
@@ -103,6 +104,7 @@ class Execution:
         """Takes the events that its decisions became. Raises WorkflowBug unless the code asked for just those."""
         state, events, recorded_close = self.state, list[Event](), None
         asked = state.commands.pending()
+        self.has_fence |= step.has_fence
         for event in step.outputs:
             if close := CLOSING_DECISIONS.get(event.type) or REFUSED_CLOSES.get(event.type):
                 recorded_close = close

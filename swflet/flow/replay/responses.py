@@ -19,6 +19,7 @@ from swflet.flow.payloads.carried import child_id_prefix
 from swflet.flow.payloads.packing import Payloads
 from swflet.flow.replay.closing import unread_counts
 from swflet.flow.replay.execution import Execution
+from swflet.flow.replay.fence import FENCE, departs_from_format_1
 from swflet.flow.replay.matching import name_of
 from swflet.flow.replay.published import Published, format_of, read_published, write_published
 from swflet.flow.replay.steps import Step
@@ -39,6 +40,8 @@ async def decisions_of(execution: Execution, payloads: Payloads) -> list[Json]:
     decisions = [decision("RecordMarker", {"markerName": PATCH_MARKER + name}) for name in state.new_patches]
     for offset in range(0, len(notes), _NOTES_IN_A_MARKER):
         decisions.append(_marker(NOTES_MARKER, _json(notes[offset : offset + _NOTES_IN_A_MARKER])))
+    if departs_from_format_1(state) and not execution.has_fence:
+        decisions.append(_marker(LOCAL_MARKER, FENCE))
     decisions += [_marker(LOCAL_MARKER, details) for details in execution.local_markers]
     size, more = len(msgspec.json.encode(decisions)), execution.has_local_calls
     pending = state.commands.pending()

@@ -7,6 +7,7 @@ from itertools import takewhile
 import msgspec
 
 from swflet.flow.markers import LOCAL_MARKER, MORE_TIMER, NOTES_MARKER, REWIND_MARKER, STUCK_MARKER, UNREAD_MARKER
+from swflet.flow.replay.fence import is_fence
 from swflet.flow.replay.published import format_of
 from swflet.flow.runtime.rewinds import Rewind
 from swflet.swf.events import CLOSING_DECISIONS, label_of, members_of
@@ -24,6 +25,7 @@ class Step:
     outputs: list[Event] = field(default_factory=list)
     completed: Event | None = None  # None: it timed out, or it is the task in hand
     format: int = 1
+    has_fence: bool = False  # which is not among its outputs
     salvaged: list[Event] = field(default_factory=list)  # local activities that ran in stuck tasks just before
     rewinds: list[Rewind] = field(default_factory=list)  # whose cuts lie just before it
     origin: str = ""  # the run that first had this step, if that was not this one
@@ -87,6 +89,8 @@ def read_steps(events: Iterable[Event], format: int = 1) -> list[Step]:
             if "executionContext" in event.attributes:  # or else it is as it was
                 format = format_of(event.attributes["executionContext"])
             steps[-1].completed, steps[-1].format = event, format
+        elif event.type == "MarkerRecorded" and is_fence(event):
+            steps[-1].has_fence = True
         # A failure that names its initiated event came later, from the other side.
         elif "decisionTaskCompletedEventId" in event.attributes and not members_of(event).get("initiatedEventId"):
             steps[-1].outputs.append(event)

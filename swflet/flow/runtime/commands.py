@@ -153,7 +153,7 @@ class Commands:
             command.is_over |= command.decision_type in (ACTIVITY, LAMBDA, TIMER, _CANCELS[TIMER])
 
     def record(self, pairs: list[tuple[Command, Event]]) -> list[Command]:
-        """Takes the events that one decision's commands became. Returns the commands that it had room for, and lacks."""
+        """Takes the events that one decision's commands became. Returns those that it had room for, and lacks."""
         for command, _ in pairs:
             command.is_matched = True
             self._queue.pop(command, None)

@@ -82,6 +82,7 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
     ) -> None:
         self.owner, self.now = owner, 0.0
         self.keeps_order = True  # in asyncio's sets of tasks. Format 1 went by their hashes
+        self.has_reordered = False  # the order that it keeps has differed from format 1's
         self.tasks: dict[WorkflowTask, None] = {}
         self.error: BaseException | None = None  # a Halt, or what a callback raised. No more code runs after it
         # The exceptions that code was handling when it began to wait, and those that ended a task.
@@ -136,6 +137,7 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
                 del self._ended[callback]
 
         heappush(ended := self._ended.setdefault(callback, []), (task.end_order or float("inf"), task.order, task))
+        self.has_reordered |= len(ended) > 1
         self.call_soon(call_first)
 
     def call_later(  # type: ignore[override]

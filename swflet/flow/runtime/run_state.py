@@ -62,6 +62,7 @@ class RunState:
         self.is_ending = False  # by failing or continuing: a handler's work would be lost, so signals stay unread
         self.continuing_task: WorkflowTask | bool = False  # True if a sync handler called continue_as_new
         self.discarded = False
+        self.has_new_calls = False  # it has made or left out a call, where format 1 would have done otherwise
 
         self.essential_tasks: list[WorkflowTask] = []  # the workflow's own, then its signal handlers'
         self.conditions: dict[asyncio.Future[None], Callable[[], object]] = {}

@@ -8,6 +8,7 @@ for it. So its two modules get a `set` of their own, which outside a workflow is
 import asyncio
 import asyncio.taskgroups
 import asyncio.tasks
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from math import inf
 from typing import Any
@@ -37,17 +38,29 @@ class TaskSet(set[Any]):
         super().add(member)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(sorted(super().__iter__(), key=self._rank)) if _keeps_order() else super().__iter__()
+        if not _keeps_order():
+            return super().__iter__()
+        ordered = sorted(by_hash := list(super().__iter__()), key=self._rank)
+        if ordered != by_hash and sys._getframe(1).f_globals.get("__name__") != "asyncio.tasks":  # where order is moot
+            _note_reordering()
+        return iter(ordered)
 
     def pop(self) -> Any:
         if not (self and _keeps_order()):
             return super().pop()
+        if len(self) > 1:
+            _note_reordering()
         self.remove(first := min(super().__iter__(), key=self._rank))
         return first
 
 
 def _keeps_order() -> bool:
     return getattr(asyncio._get_running_loop(), "keeps_order", True)
+
+
+def _note_reordering() -> None:
+    if isinstance(loop := asyncio._get_running_loop(), WorkflowLoop):
+        loop.has_reordered = True
 
 
 def _staying_in_order(operation: Callable[..., set[Any]]) -> Callable[..., set[Any]]:

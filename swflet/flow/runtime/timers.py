@@ -35,6 +35,7 @@ class Timers:
         self.next_suffix = ""  # for the next timer's id, if it is the framework's own. Its length may then change
         self.all: list[Timer] = []
         self.started = 0
+        self.has_reordered = False  # format 1 would have run or fired them in another order
         self._commands, self._numbers, self._has_overflowed = commands, count(), False
 
     def start(self, when: float, fire: Callable[[], None]) -> Callable[[], object]:
@@ -45,7 +46,7 @@ class Timers:
         self.all.insert(place := bisect_left(self.all, timer), timer)
         self.started += 1
         if self.keep_order and len(self.all) > _MAX_RUNNING:
-            self._has_overflowed = True
+            self._has_overflowed = self.has_reordered = True
             self._stop(self.all[_MAX_RUNNING])
         if place < _MAX_RUNNING or not self.keep_order:
             self._run(timer)
@@ -67,6 +68,7 @@ class Timers:
                 return False
             first = first or (timer if timer.is_exact else None)
             if first and event_id in (fired_id, 0):
+                self.has_reordered = True
                 self._fire(first)
                 return True
         return False

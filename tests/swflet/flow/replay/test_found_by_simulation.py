@@ -1,6 +1,7 @@
 """Faults that the framework's simulator found, each in its smallest form."""
 
 import asyncio
+import json
 from dataclasses import dataclass, field
 
 import pydantic
@@ -82,7 +83,7 @@ def test_continuing_as_new_waits_for_handlers_whose_local_activities_ran_togethe
         return amount
 
     @swflet.workflow
-    async def counter(total: int) -> int:
+    async def counter(total: int) -> int:  # noqa: RET503
         async def handle(amount):
             nonlocal total
             booked = await book(amount)
@@ -152,3 +153,24 @@ def test_a_refusal_may_make_room_for_a_call_that_the_history_has_held_back(bench
     run = work_with_replays_in_other_orders(bench(payroll, double).start(payroll), numbers, payroll, double, greet)
     assert run.result() == 6
     assert "swflet.stuck" not in map(label_of, run.events())
+
+
+def test_a_run_that_format_1_would_replay_in_another_order_records_one_fence_against_old_workers(bench):
+    @swflet.workflow
+    async def sleepers() -> list[float]:
+        woken = []
+
+        async def sleep(seconds):
+            await asyncio.sleep(seconds)
+            woken.append(seconds)
+
+        await double(1)
+        for _ in range(2):
+            await asyncio.gather(sleep(0.7), sleep(0.2))  # SWF rounds both to a second, and fires the first first
+        return woken
+
+    run = bench(sleepers, double).start(sleepers).work()
+    assert run.events("MarkerRecorded") == []
+    assert run.work(3).result() == [0.2, 0.7] * 2
+    (fence,) = run.events("MarkerRecorded")
+    assert (label_of(fence), json.loads(fence.attributes["details"])["name"]) == ("swflet.local", "swflet.upgrade")
