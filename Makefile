@@ -6,7 +6,7 @@ export AWS_ACCESS_KEY_ID := test
 export AWS_SECRET_ACCESS_KEY := test
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: install demo test test-toolchain lint shapes bench bench-wide bench-aws simulate mutants kill-rounds
+.PHONY: install demo test test-toolchain lint shapes bench bench-wide bench-aws simulate mutants simulate-framework mutants-framework kill-rounds
 
 install: $(VENV)/installed
 
@@ -52,6 +52,12 @@ simulate: install
 
 mutants: install
 	$(BIN)/python -m tests.chalicelib.simulation.mutation
+
+simulate-framework: install
+	$(BIN)/python -m tests.swflet.flow.simulation --programs 20000
+
+mutants-framework: install
+	$(BIN)/python -m tests.swflet.flow.simulation.mutation
 
 kill-rounds: install
 	$(BIN)/python -m tests.emulator.persistence.kill_rounds --rounds 100
