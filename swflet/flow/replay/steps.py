@@ -25,6 +25,7 @@ class Step:
     outputs: list[Event] = field(default_factory=list)
     completed: Event | None = None  # None: it timed out, or it is the task in hand
     format: int = 1
+    is_followed_by_format_1: bool = False  # whose rule then says whether its refused close stands
     has_fence: bool = False  # which is not among its outputs
     salvaged: list[Event] = field(default_factory=list)  # local activities that ran in stuck tasks just before
     rewinds: list[Rewind] = field(default_factory=list)  # whose cuts lie just before it
@@ -51,10 +52,16 @@ class Step:
         """
         if self.completed is None or self.is_stuck:
             return True
-        last = self.outputs[-1].type if self.outputs else ""
-        if last not in REFUSED_CLOSES or (self.format > 1 and last == "ContinueAsNewWorkflowExecutionFailed"):
+        if not self.is_only_a_refused_close:
             return False
-        return all(label_of(event) in (NOTES_MARKER, UNREAD_MARKER) for event in self.outputs[:-1])
+        if self.is_followed_by_format_1:
+            return len(self.outputs) == 1
+        return self.format == 1 or self.outputs[-1].type != "ContinueAsNewWorkflowExecutionFailed"
+
+    @property
+    def is_only_a_refused_close(self) -> bool:
+        is_refused = bool(self.outputs) and self.outputs[-1].type in REFUSED_CLOSES
+        return is_refused and all(label_of(event) in (NOTES_MARKER, UNREAD_MARKER) for event in self.outputs[:-1])
 
 
 def read_rewinds(events: Iterable[Event]) -> list[Rewind]:
@@ -87,7 +94,9 @@ def read_steps(events: Iterable[Event], format: int = 1) -> list[Step]:
                     step.origin = rewind.run_id
         elif event.type == "DecisionTaskCompleted":
             if "executionContext" in event.attributes:  # or else it is as it was
-                format = format_of(event.attributes["executionContext"])
+                before, format = format, format_of(event.attributes["executionContext"])
+                if format == 1 < before:
+                    _yield_to_format_1(steps[:-1])
             steps[-1].completed, steps[-1].format = event, format
         elif event.type == "MarkerRecorded" and is_fence(event):
             steps[-1].has_fence = True
@@ -97,6 +106,15 @@ def read_steps(events: Iterable[Event], format: int = 1) -> list[Step]:
         else:
             inputs.append(event)
     return steps
+
+
+def _yield_to_format_1(steps: list[Step]) -> None:
+    """Has the refused closes at the end count as they did for the old worker that has decided next."""
+    for step in reversed(steps):
+        if step.completed and not step.is_stuck:
+            if not step.is_only_a_refused_close:
+                break
+            step.is_followed_by_format_1 = True
 
 
 def effective(steps: list[Step], *, last_is_in_hand: bool) -> list[Step]:

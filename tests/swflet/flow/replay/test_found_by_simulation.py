@@ -10,6 +10,7 @@ import pytest
 import swflet
 from swflet.flow.runtime.commands import ACTIVITY, CHILD, MAX_OPEN
 from swflet.swf.events import label_of
+from tests.support.rig import decision
 
 
 @dataclass
@@ -83,7 +84,7 @@ def test_continuing_as_new_waits_for_handlers_whose_local_activities_ran_togethe
         return amount
 
     @swflet.workflow
-    async def counter(total: int) -> int:  # noqa: RET503
+    async def counter(total: int) -> int:
         async def handle(amount):
             nonlocal total
             booked = await book(amount)
@@ -174,3 +175,20 @@ def test_a_run_that_format_1_would_replay_in_another_order_records_one_fence_aga
     assert run.work(3).result() == [0.2, 0.7] * 2
     (fence,) = run.events("MarkerRecorded")
     assert (label_of(fence), json.loads(fence.attributes["details"])["name"]) == ("swflet.local", "swflet.upgrade")
+
+
+def test_a_refused_continue_as_new_does_not_stand_if_an_old_worker_has_decided_next(bench):
+    add = swflet.Signal("add", int)
+
+    @swflet.workflow
+    async def counter() -> int:
+        return await double(amounts[0]) if (amounts := add.drain()) else counter.continue_as_new()
+
+    run = bench(counter, double).start(counter)
+    run.decide(meanwhile=lambda: run.signal(add, 4))
+    run.rig.settle()
+    # What the release decides: it runs the code again from before the refusal, with the signal.
+    call = decision("ScheduleActivityTask", activityType=double.type, activityId="8.1#1", input="4")
+    token = run.api.poll("Decision")["taskToken"]
+    run.api("RespondDecisionTaskCompleted", taskToken=token, decisions=[call], executionContext='{"queries":{}}')
+    assert run.work().result() == 8
