@@ -19,7 +19,7 @@ from functools import cache
 from types import BuiltinFunctionType, ClassMethodDescriptorType, FrameType, MethodDescriptorType
 from typing import Any
 
-from swflet.flow.runtime.collector import is_collecting
+from swflet.flow.runtime.collector import is_callback, is_collecting
 from swflet.flow.runtime.lines import module_of, workflow_frames
 from swflet.flow.runtime.watchdog import DEBUGGERS
 
@@ -113,7 +113,7 @@ def _check(function: Any, owner: Any, frame: FrameType) -> None:
     if package is None or not hasattr(loop, "halt") or is_collecting() or not (fault := _fault(function, owner, frame)):
         return
     frames = list(workflow_frames(frame))
-    if any(module_of(frame).startswith(_TRUSTED) for frame in frames):
+    if any(module_of(frame).startswith(_TRUSTED) or is_callback(frame) for frame in frames):
         return
     name = function.__qualname__ if owner is None or not hasattr(owner, "__file__") else function.__name__
     for frame in frames:  # the outermost of Python's own functions is the one that the user knows

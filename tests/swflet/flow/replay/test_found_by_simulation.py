@@ -1,7 +1,9 @@
 """Faults that the framework's simulator found, each in its smallest form."""
 
 import asyncio
+import gc
 import json
+import time
 from dataclasses import dataclass, field
 
 import pydantic
@@ -192,3 +194,30 @@ def test_a_refused_continue_as_new_does_not_stand_if_an_old_worker_has_decided_n
     token = run.api.poll("Decision")["taskToken"]
     run.api("RespondDecisionTaskCompleted", taskToken=token, decisions=[call], executionContext='{"queries":{}}')
     assert run.work().result() == 8
+
+
+@pytest.mark.parametrize("is_first_callback", [True, False])
+def test_what_the_garbage_collector_runs_is_not_blamed_on_the_workflow(bench, is_first_callback):
+    times = []
+
+    class Garbage:
+        def __del__(self):
+            times.append(time.time())
+
+    def on_collection(phase, details):
+        times.append(time.time())
+
+    @swflet.workflow
+    async def collector() -> int:
+        garbage = Garbage()
+        garbage.cycle = garbage
+        del garbage
+        gc.collect()
+        return 1
+
+    gc.callbacks.insert(0 if is_first_callback else len(gc.callbacks), on_collection)
+    try:
+        assert bench(collector).start(collector).work().result() == 1
+    finally:
+        gc.callbacks.remove(on_collection)
+    assert len(times) >= 3
