@@ -1,5 +1,6 @@
 """The activities of generated programs. Each attempt leaves an effect, which the simulator's ledger collects."""
 
+import random
 from dataclasses import dataclass, field
 
 import pydantic
@@ -46,6 +47,16 @@ class Gift(Item):
     wrapping: str = "paper"
 
 
+def noise(label, length):
+    """Returns text that hardly compresses."""
+    return random.Random(label).randbytes(length // 2).hex() if length else ""
+
+
+def enclosure(order):
+    """Returns what comes with the order's receipt."""
+    return noise(order.label, 20_000) if "large result" in order.tags else order.padding
+
+
 def _take_effect(order):
     """Notes the attempt, and returns a receipt that no other attempt has."""
     try:
@@ -58,7 +69,7 @@ def _take_effect(order):
     process.effects.append({"label": order.label, "key": key, "receipt": receipt, "run_id": run_id})
     if fails:
         raise swflet.Failure(reason="Declined") if order.is_doomed else ConnectionError("Try again")
-    return f"{receipt} {order.padding}"
+    return f"{receipt} {enclosure(order)}"
 
 
 _OPTIONS = {"timeout": 20, "retry": swflet.Retry(attempts=None, longest_delay=4)}

@@ -5,12 +5,22 @@ The saved samples replay against this code. So add kinds of node freely, but lea
 
 import asyncio
 import random
-import zlib
 from contextlib import AsyncExitStack, suppress
 from typing import Any
 
 import swflet
-from tests.swflet.flow.samples.activities import EditedOrder, Gift, Item, Order, edited_pay, pay, process, quote
+from tests.swflet.flow.samples.activities import (
+    EditedOrder,
+    Gift,
+    Item,
+    Order,
+    edited_pay,
+    enclosure,
+    noise,
+    pay,
+    process,
+    quote,
+)
 
 Node = dict[str, Any]
 
@@ -28,11 +38,6 @@ async def _pay(label, *, local=False, once=False, waits=False, **fields):
     activity, order = _payment(label, **fields)
     retry = {"retry": swflet.Retry(attempts=1)} if once else {}
     return (await activity.options(local=local, wait_for_cancel=waits, **retry)(order)).partition(" ")[0]
-
-
-def _padding(label, length):
-    """Returns text that hardly compresses."""
-    return random.Random(label).randbytes(length // 2).hex() if length else ""
 
 
 def _as_a_set(names):
@@ -83,7 +88,7 @@ class _Walk:
             self.note(label, "failed", failure.reason)
 
     async def step(self, node):
-        padding, tags = _padding(node["id"], node["padding"]), frozenset(node["tags"])
+        padding, tags = noise(node["id"], node["padding"]), frozenset(node["tags"])
         await self.call(node["id"], padding=padding, tags=tags, **node["options"])
 
     async def twins(self, node):
@@ -124,13 +129,13 @@ class _Walk:
             await self.call(label, **node["options"])
 
     async def fan_out(self, node):
-        labels = node["labels"]
-        payments = [_payment(label, padding=_padding(label, node["padding"])) for label in labels]
+        labels, tags = node["labels"], frozenset(node.get("tags", ()))
+        payments = [_payment(label, padding=noise(label, node["padding"]), tags=tags) for label in labels]
         self.log += [[label, "called", None] for label in labels]
         results = await swflet.fan_out(payments[0][0], [order for _, order in payments])
         for label, (_, order), result in zip(labels, payments, results, strict=True):
             receipt, _, padding = result.partition(" ")
-            self.note(label, "got", receipt if padding == order.padding else f"altered {zlib.crc32(padding.encode())}")
+            self.note(label, "got", receipt if padding == enclosure(order) else "altered")
 
     async def child(self, node):
         self.note(node["id"], "started a child")

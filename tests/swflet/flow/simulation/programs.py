@@ -6,6 +6,7 @@ from itertools import count
 from tests.swflet.flow.samples.workflows import STOP
 
 JUNK = '"no number"'  # a signal that does not fit its type
+LONGEST_SLEEP = 8
 _LEAVES = {
     "step": 10,
     "sleep": 4,
@@ -97,10 +98,11 @@ class _Grower:
                 return {"options": options, "labels": [f"{id}-{index}" for index in range(random.randint(2, 6))]}
             case "fan_out":
                 labels = [f"{id}-{index}" for index in range(random.randint(2, 8))]
-                is_large = not self._for_release and random.random() < 0.25
-                return {"labels": labels, "padding": random.choice((11_000, 20_000, 29_000)) if is_large else 0}
+                large = [{"padding": length} for length in (11_000, 20_000, 29_000)] + [{"tags": ["large result"]}] * 2
+                is_large = not self._for_release and random.random() < 0.4
+                return {"labels": labels, "padding": 0} | (random.choice(large) if is_large else {})
             case "sleep" | "timeout":
-                return {"seconds": random.choice((0.3, 1, 1.2, 1.7, 3, 8))}
+                return {"seconds": random.choice((0.3, 1, 1.2, 1.7, 3, LONGEST_SLEEP))}
             case "timers":
                 return {"count": random.randint(2, 9)}
             case "receive":
