@@ -139,9 +139,9 @@ class Run(Generic[R]):
         """Returns the query's latest answer."""
         return self._workflows.call(self._inner.query(query))
 
-    def cancel(self) -> None:
+    def cancel(self, reason: str = "") -> None:
         """Asks the workflow to stop."""
-        self._workflows.call(self._inner.cancel())
+        self._workflows.call(self._inner.cancel(reason))
 
     def terminate(self, reason: str = "") -> None:
         """Ends the run at once, and records `reason`."""

@@ -157,9 +157,9 @@ class AsyncRun(Generic[R]):
         except TimeoutError:
             raise await self._time.stalled(f"{self.id!r} does not answer the query {query.name!r}.") from None
 
-    async def cancel(self) -> None:
+    async def cancel(self, reason: str = "") -> None:
         """Asks the workflow to stop."""
-        await (await self._caught_up()).cancel()
+        await (await self._caught_up()).cancel(reason)
 
     async def terminate(self, reason: str = "") -> None:
         """Ends the run at once, and records `reason`."""

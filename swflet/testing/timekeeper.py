@@ -106,6 +106,8 @@ class Timekeeper:
                 place += f", {line}"
         causes = [self._cause(run, task) for task in run["tasks"]] + ["a timer"] * bool(run["timers"])
         waits_for = "; ".join(dict.fromkeys(causes)) or "a signal, a condition or a child"
+        if "pause" in await self._client.handle(run["workflowId"], run["runId"]).describe():
+            waits_for = "unpause()"
         return f"  {name} {run['workflowId']!r} ({place}) waits for {waits_for}."
 
     def _cause(self, run: Json, task: Json) -> str:

@@ -1,6 +1,7 @@
 """One attempt at an activity: its input is read, its function is called, and whatever comes of that is caught."""
 
 import asyncio
+import concurrent.futures
 import inspect
 import logging
 from collections.abc import Callable, Coroutine
@@ -34,10 +35,13 @@ class Attempt:
         self._is_async, self._loop = inspect.iscoroutinefunction(function), asyncio.get_running_loop()
         self._over: asyncio.Future[None] = self._loop.create_future()
         self._work: asyncio.Future[None] | None = None
+        self._handed_over: concurrent.futures.Future[Any] | None = None
+        self._is_strict = False
         self._timeout: Failure | None = None
 
-    async def run(self, text: str | None) -> Outcome:
-        """Returns the outcome. `text` is the input, packed."""
+    async def run(self, text: str | None, *, is_strict: bool = False) -> Outcome:
+        """Returns the outcome. `text` is the input, packed. With `is_strict`, no field of it may go unread."""
+        self._is_strict = is_strict
         if self._is_async:
             _contain_exits(self._loop)
             self._work = self._loop.create_task(self._run_async(text))
@@ -62,6 +66,8 @@ class Attempt:
             self.context.cancel_requested = True
             if self._is_async and self._work:
                 self._loop.call_soon_threadsafe(self._work.cancel)
+            elif self._handed_over:
+                self._handed_over.cancel()
 
     def time_out(self, failure: Failure, grace_seconds: float) -> None:
         """Cancels it, and stops waiting for it after a while, so that one that hangs holds no slot."""
@@ -88,9 +94,13 @@ class Attempt:
         try:
             arguments = _or_fail(BAD_INPUT, lambda: self._arguments(self._unpacked(text)))
             value = self._function(**arguments)
+            if inspect.iscoroutine(value):  # an async function behind a plain decorator
+                self._handed_over = asyncio.run_coroutine_threadsafe(_without_exit(value), self._loop)
+                value = self._handed_over.result()
             self.outcome.append(_or_fail("BadResult", lambda: self._packed(self._result(value))))
         except BaseException as error:
-            self.outcome.append(error)
+            is_cancelled = self._handed_over and self._handed_over.cancelled()
+            self.outcome.append(asyncio.CancelledError() if is_cancelled else error)
 
     async def _run_async(self, text: str | None) -> None:
         running_context.set(self.context)
@@ -106,7 +116,10 @@ class Attempt:
             self.outcome.append(error)
 
     def _arguments(self, text: str | None) -> dict[str, Any]:
-        return self._activity.parameters.decode_input(text)
+        arguments = self._activity.parameters.decode_input(text)
+        if self._is_strict:
+            self._activity.parameters.check_all_is_read(text, arguments)
+        return arguments
 
     def _result(self, value: object) -> str | None:
         return self._activity.parameters.encode_result(value)

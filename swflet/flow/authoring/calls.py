@@ -25,6 +25,7 @@ from swflet.flow.options import (
 from swflet.flow.payloads import values
 from swflet.flow.payloads.carried import call_key, place_of
 from swflet.flow.payloads.packing import MAX_CHARACTERS
+from swflet.flow.runtime.awaited import must_be_awaited
 from swflet.flow.runtime.commands import ACTIVITY, CHILD, LAMBDA, SIGNAL, Command, Meaning
 from swflet.flow.runtime.event_loop import running_task
 from swflet.flow.runtime.rewinds import PastCall
@@ -93,7 +94,14 @@ class _Attempts:
         if attempt > 1:
             return past_retry(self.attributes["activityId"])
         place, meaning = f"activity {self.attributes['taskList']['name']}", self._activity.parameters.input_meaning
-        return await past_call(self._activity.name, place, self.attributes.get("input"), meaning, self._line)
+        return await past_call(
+            self._activity.name,
+            place,
+            self.attributes.get("input"),
+            meaning,
+            self._line,
+            may_differ=not self._options.get("compare_input", True),
+        )
 
     def take_key(self, key: str) -> None:
         """Has the next attempts run under this key. It goes into a new id."""
@@ -141,7 +149,13 @@ class _LocalAttempts:
             return past_retry(self._id)
         activity, digest = self._activity, partial(fingerprint, self._activity, self._text)
         return await past_call(
-            activity.name, "local", self._text, activity.parameters.input_meaning, self._line, digest
+            activity.name,
+            "local",
+            self._text,
+            activity.parameters.input_meaning,
+            self._line,
+            digest,
+            may_differ=not activity.chosen_options.get("compare_input", True),
         )
 
     def take_key(self, key: str) -> None:
@@ -172,6 +186,7 @@ class Child(Generic[R]):
         self._workflow, self._call, self._text = workflow, call, result
         self._one_waiter = asyncio.Lock()
 
+    @must_be_awaited
     async def result(self) -> R:
         """Waits for its result, or raises `WorkflowFailed`. Cancelling the wait cancels the child, and waits for it."""
         if self._call:
@@ -210,7 +225,9 @@ async def start_child(
         return Child(workflow, child_id, None, earlier.popleft())
     meaning, may_differ = meaning or workflow.parameters.input_meaning, not options.get("compare_input", True)
     if (
-        past := await past_call(workflow.name, f"child {options.get('id', '')}", text, meaning, line)
+        past := await past_call(
+            workflow.name, f"child {options.get('id', '')}", text, meaning, line, may_differ=may_differ
+        )
     ) and past.has_result:
         return Child(workflow, past.child_id, None, past.result)
 

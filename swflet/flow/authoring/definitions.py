@@ -8,6 +8,7 @@ from swflet.flow.authoring import calls
 from swflet.flow.authoring.calls import Child
 from swflet.flow.authoring.specs import ActivitySpec, WorkflowSpec
 from swflet.flow.options import ActivityOptions, WorkflowOptions
+from swflet.flow.runtime.awaited import must_be_awaited
 from swflet.flow.runtime.lines import calling_line
 
 P = ParamSpec("P")
@@ -17,6 +18,7 @@ R = TypeVar("R")
 class Activity(ActivitySpec, Generic[P, R]):
     """A function that workers run for workflows. `@swflet.activity` makes one, and `function` is the plain function."""
 
+    @must_be_awaited
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Coroutine[Any, Any, R]:
         """Runs the activity from a workflow, with its retries. Awaiting it gives the result, or `ActivityFailed`."""
         return calls.run_activity(self, self.parameters.encode_input(*args, **kwargs), calling_line())
@@ -25,10 +27,12 @@ class Activity(ActivitySpec, Generic[P, R]):
 class Workflow(WorkflowSpec, Generic[P, R]):
     """An async function whose progress SWF keeps. `@swflet.workflow` makes one, and a `Client` starts it."""
 
+    @must_be_awaited
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Coroutine[Any, Any, R]:
         """Runs it as a child of the calling workflow. Awaiting it gives the result, or `WorkflowFailed`."""
         return calls.run_child(self, self.parameters.encode_input(*args, **kwargs), calling_line())
 
+    @must_be_awaited
     def start(self, *args: P.args, **kwargs: P.kwargs) -> Coroutine[Any, Any, Child[R]]:
         """Starts it as a child of the calling workflow, with these arguments, and returns once it is running."""
         return calls.start_child(self, self.parameters.encode_input(*args, **kwargs), calling_line())

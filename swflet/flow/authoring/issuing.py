@@ -30,6 +30,8 @@ class Call:
         self.last: Event | None = None  # that was taken, even by a wait that was then cancelled
         command.on_event = self._events.put_nowait
         self.command = state.commands.add(command)
+        if task := running_task():
+            task.step_line = command.line
 
     async def next_event(self, *, wait_for_cancel: bool = False) -> Event:
         """Waits for the next event. If the wait is cancelled, so is the command."""

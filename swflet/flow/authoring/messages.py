@@ -1,6 +1,5 @@
 """Signals, which go into a workflow, and queries, which read it."""
 
-import inspect
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
@@ -13,6 +12,7 @@ from swflet.flow.failures import BadPayload, ContinueAsNew, Failure
 from swflet.flow.options import checked_name
 from swflet.flow.payloads import values
 from swflet.flow.payloads.packing import MAX_SIGNAL_BYTES, DamagedPayload, check_size
+from swflet.flow.runtime.awaited import must_be_awaited
 from swflet.flow.runtime.event_loop import Errand, WorkflowTask, running_task
 from swflet.flow.runtime.lines import calling_line
 from swflet.flow.runtime.mail import Message
@@ -46,6 +46,7 @@ class Signal(Generic[T]):
             raise BadPayload(f"The signal {self.name!r} cannot be sent: {error}") from None
         return None if value is None else text
 
+    @must_be_awaited
     def receive(self) -> Coroutine[Any, Any, T]:
         """Waits for the next signal, and returns its value."""
         return self._receive(_begin_errand())  # now, since `wait_for` may run the rest in another task
@@ -83,7 +84,7 @@ class Signal(Generic[T]):
         for value in self._read(message):
             outer, loop.errand, continuation.signal_in_hand = loop.errand, Errand(self.name), message.key
             try:
-                if inspect.iscoroutine(result := handler(value)):
+                if isinstance(result := handler(value), Coroutine):
                     state.start_essential(_finish(result, message)).errand = None  # until it begins
                 elif state.essential_tasks[0].done():
                     state.mail.too_late[self.name] += 1

@@ -13,6 +13,7 @@ from uuid import UUID
 from swflet.flow.authoring import calls
 from swflet.flow.markers import PATCH_MARKER
 from swflet.flow.options import Duration, checked_name, seconds
+from swflet.flow.runtime.awaited import must_be_awaited
 from swflet.flow.runtime.event_loop import WorkflowLoop
 from swflet.flow.runtime.guard import guarded
 from swflet.flow.runtime.lines import calling_line
@@ -74,6 +75,7 @@ async def sleep(duration: Duration) -> None:
     await asyncio.sleep(seconds(duration))
 
 
+@must_be_awaited
 async def wait_until(condition: Callable[[], object], timeout: Duration | None = None) -> bool:
     """Waits until `condition()` is true. Returns False if `timeout`, in seconds or as a `timedelta`, passes first."""
     if condition():

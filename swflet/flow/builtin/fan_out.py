@@ -19,6 +19,7 @@ from swflet.flow.markers import RESULTS_SIGNAL
 from swflet.flow.options import ActivityOptions
 from swflet.flow.payloads import values
 from swflet.flow.payloads.values import Text
+from swflet.flow.runtime.awaited import must_be_awaited
 from swflet.flow.runtime.lines import calling_line
 from swflet.flow.runtime.run_state import current
 
@@ -47,6 +48,7 @@ async def batch(options: ActivityOptions, inputs: _Texts) -> Text:
     return Text(f"{len(parts)} {last}")
 
 
+@must_be_awaited
 def fan_out(activity: Activity[[T], R], items: Iterable[T]) -> Coroutine[Any, Any, list[R]]:
     """Runs `activity` on each of `items`, and returns the results in order. The first failure cancels the rest."""
     return _fan_out(activity, [activity.parameters.encode_input(item) for item in items], calling_line())

@@ -174,6 +174,7 @@ class Handle(Generic[R]):
             redo: Steps that run again although they succeeded, under new keys.
             cleanup: Steps after the setback that undid others. They are forgotten.
             keep: Steps after the setback whose work still stands. They get their results again.
+            allow_new: Steps that the code may now call with new inputs before it repeats the calls that are kept.
             late_signals: Whether to "deliver" or "drop" signals that came after a timer which will start afresh.
             reason: Why. It is kept with the caller's identity.
             latest_run_id: The workflow's latest run, if this is an earlier one. If it is open, it is terminated.

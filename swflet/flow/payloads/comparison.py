@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Hashable, Mapping
+from datetime import datetime
 from enum import Enum
 from functools import cache
 from typing import Any, get_args, get_origin
@@ -58,6 +59,8 @@ def content_of(value: Any) -> Hashable:
         return dict, frozenset((content_of(key), content_of(item)) for key, item in value.items())
     if isinstance(value, set | frozenset):
         return set, frozenset(map(content_of, value))
+    if isinstance(value, datetime) and value.tzinfo:  # `==` fails between zones in an hour that comes twice
+        return value.replace(tzinfo=None), value.utcoffset()
     if isinstance(value, bytearray | memoryview):
         return bytes(value)
     refuse_secret(value)

@@ -10,7 +10,7 @@ import msgspec
 
 from swflet.flow.failures import BadPayload
 from swflet.flow.payloads.annotations import codec_for
-from swflet.flow.payloads.codec import Misfit, within
+from swflet.flow.payloads.codec import TYPE_TAG, UNSET, Misfit, within
 from swflet.flow.payloads.comparison import content_of
 from swflet.flow.payloads.values import Text, check_type, decode, encode, meaning
 
@@ -81,6 +81,19 @@ class Parameters:
         except BadPayload as error:
             raise type(error)(f"The argument `{name}` of {self._function.__name__} cannot be read: {error}") from None
 
+    def check_all_is_read(self, text: str | None, arguments: dict[str, Any]) -> None:
+        """Raises BadPayload if the text has a field that these arguments, which were read from it, have lost."""
+        if not text or "{" not in text or Text in self._types.values():
+            return
+        try:
+            again = self.encode_input(**arguments)
+        except BadPayload:
+            return
+        if again != text and (lost := _lost_member(decode(text), decode(again))):
+            raise BadPayload(
+                f"The input has the field `{lost:.100}`, which this worker's {self._function.__name__} lacks"
+            )
+
     def input_meaning(self, text: str | None) -> Hashable:
         """Returns a key that is equal for inputs that give the function the same arguments."""
         if not self._names:
@@ -109,3 +122,15 @@ class Parameters:
             return decode(text, self._types["return"])
         except BadPayload as error:
             raise type(error)(f"The result of {self._function.__name__} cannot be read: {error}") from None
+
+
+def _lost_member(sent: Any, kept: Any) -> str | None:
+    """Returns the name of a member that is in the first JSON value and not in the second, at any depth."""
+    pairs: Any = ()
+    if isinstance(sent, dict) and isinstance(kept, dict):
+        if lost := sent.keys() - kept.keys() - {TYPE_TAG, UNSET}:
+            return str(min(lost))
+        pairs = ((part, kept.get(name)) for name, part in sent.items())
+    elif isinstance(sent, list) and isinstance(kept, list):
+        pairs = zip(sent, kept, strict=False)
+    return next(filter(None, (_lost_member(*pair) for pair in pairs)), None)

@@ -17,6 +17,7 @@ class RewindOptions(TypedDict, total=False):
     redo: Iterable[Named]
     cleanup: Iterable[Named]
     keep: Iterable[Named]
+    allow_new: Iterable[Named]
     late_signals: Literal["deliver", "drop"] | None
     reason: str
     latest_run_id: str | None
@@ -34,7 +35,14 @@ def read_options(to: int | None, options: RewindOptions) -> tuple[Choices, Json]
         "latestRunId": options.get("latest_run_id"),
         "detach": options.get("detach"),
     }
-    choices = Choices(redo=redo, cleanup=cleanup, keep=keep, to=to, late_signals=options.get("late_signals"))
+    choices = Choices(
+        redo=redo,
+        cleanup=cleanup,
+        keep=keep,
+        allow_new=_names(options.get("allow_new", ())),
+        to=to,
+        late_signals=options.get("late_signals"),
+    )
     return choices, {name: value for name, value in members.items() if value}
 
 

@@ -1,8 +1,11 @@
 """Plans the rewind of one run: where its history is cut, and what becomes of each of its calls."""
 
 import uuid
+from collections import Counter
 from collections.abc import Set
 from dataclasses import dataclass
+from math import inf
+from operator import itemgetter
 from typing import Literal
 
 import msgspec
@@ -29,6 +32,7 @@ class Choices:
     redo: Names = frozenset()
     cleanup: Names = frozenset()
     keep: Names = frozenset()
+    allow_new: Names = frozenset()
     to: int | None = None
     late_signals: Literal["deliver", "drop"] | None = None
 
@@ -52,7 +56,8 @@ class RunPlan:
         self.shown = Preview(workflow_id=history.execution["workflowId"], run_id=history.execution["runId"])
         self.members: Json = {"lastEventId": history.events[-1].id, "redo": [], "carry": [], "drop": []}
         self.inherited_names: set[str] = set()  # of calls that only earlier notes know
-        self._past: list[PastCall] = []
+        self._past: list[tuple[tuple[float, int, bool], PastCall]] = []  # each with its place in the order of calls
+        self._begun: Counter[tuple[int, str, str]] = Counter()
         self._note_id = uuid.uuid4().hex[:8]
         self._kept = 0  # how many decisions are
 
@@ -79,8 +84,9 @@ class RunPlan:
             else:
                 await self._plan_later(call, is_ordinary=call.tries[0].began < ordinary_until)
         if history.is_frameworks:
-            calls = [*await self._inherited(), *self._past]
-            self.members["note"] = await self._payloads.pack(msgspec.json.encode(Note(calls)).decode())
+            calls = [call for _, call in sorted([*await self._inherited(), *self._past], key=itemgetter(0))]
+            note = Note(calls, sorted(map(str, choices.allow_new)))
+            self.members["note"] = await self._payloads.pack(msgspec.json.encode(note).decode())
 
     def take_preview(self, preview: Json) -> bool:
         """Says what becomes of the late signals in the server's preview. Returns whether that changed the plan."""
@@ -169,37 +175,42 @@ class RunPlan:
             past.key = call.key
         elif continues or call.kind == "local":  # these would get the same key as before
             past.key = uuid.uuid4().hex
-        self._past.append(past)
+        decision = call.tries[0].began.decision
+        self._past.append(((decision, self._begun[decision, call.name, call.place], True), past))
+        self._begun[decision, call.name, call.place] += 1
 
-    async def _earlier_notes(self) -> tuple[list[Note], dict[str, int]]:
-        """Returns the notes of earlier rewinds, and the decision in which each of their calls was made again."""
+    async def _earlier_notes(self) -> tuple[list[Note], dict[str, tuple[int, int]]]:
+        """Returns the notes of earlier rewinds, and the decision and the place at which each call was made again."""
         notes = [read_note(rewind.note and await self._payloads.unpack(rewind.note)) for rewind in self.history.rewinds]
-        return list(filter(None, notes)), {
-            note.removeprefix(PAST_CALL_NOTE): index
+        made = (
+            (index, str(note).removeprefix(PAST_CALL_NOTE).split("@"))
             for index, step in enumerate(self.history.decisions)
             if not step.had_no_effect
             for marker in step.labelled(NOTES_MARKER)
             for note in msgspec.json.decode(members_of(marker)["details"])
-        }
+            if note.startswith(PAST_CALL_NOTE)
+        )
+        return list(filter(None, notes)), {id: (index, int(place)) for index, (id, place) in made}
 
     async def _redone_results(self) -> list[int]:
         """Returns the decisions in which a call that is to be redone got its result from an earlier note."""
         notes, made_in = await self._earlier_notes()
         redone = (call for note in notes for call in note.calls if call.has_result and call.name in self._choices.redo)
-        return [made_in[call.id] for call in redone if call.id in made_in]
+        return [made_in[call.id][0] for call in redone if call.id in made_in]
 
-    async def _inherited(self) -> list[PastCall]:
+    async def _inherited(self) -> list[tuple[tuple[float, int, bool], PastCall]]:
         """Returns the calls of earlier notes that are not made again yet, and the results given after the cut."""
         (notes, made_in), choices, inherited = await self._earlier_notes(), self._choices, []
         calls = {call.id: (call, note is notes[-1]) for note in notes for call in note.calls}
         self.inherited_names = {call.name for call, _ in calls.values()}
         for call, is_current in calls.values():
-            is_undone = call.has_result and made_in.get(call.id, -1) >= self._kept
+            is_undone = call.has_result and made_in.get(call.id, (-1,))[0] >= self._kept
             if is_undone or (is_current and call.id not in made_in):
                 may_rerun = is_undone and choices.to is not None and call.name not in choices.keep
                 if call.has_result and (may_rerun or call.name in choices.redo | choices.cleanup):
                     call = msgspec.structs.replace(call, has_result=False, result=None, key=uuid.uuid4().hex)
-                inherited.append(call)
+                decision, place = made_in.get(call.id, (inf, 0))
+                inherited.append(((decision, place, False), call))
         return inherited
 
     def _show(self, call: Call, group: list[Step]) -> None:

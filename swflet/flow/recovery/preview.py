@@ -53,6 +53,8 @@ class Preview:
         groups = {"Kept": self.kept, "Runs again": self.again, "Runs as a new call, if at all": self.anew}
         lines = [f"The history of {self.workflow_id!r} is kept up to event {self.cut}."]
         lines += [f"{heading}: {list_steps(steps, self.workflow_id)}." for heading, steps in groups.items() if steps]
+        if not (self.again or self.anew or self.obstacles):
+            lines.append("No step runs again, so unless its code has changed it may well end as it did.")
         return "\n".join([*lines, *(f"In the way: {obstacle}" for obstacle in self.obstacles)])
 
 

@@ -80,7 +80,7 @@ class Rewinder:
     async def _plan(self) -> tuple[Preview, Json]:
         history = await self._history(self._execution)
         preview = Preview(workflow_id=self._execution["workflowId"], run_id=self._execution["runId"])
-        if obstacle := self._misfit(history):
+        if obstacle := self._misfit(history) or await self._earlier_resume():
             return replace(preview, obstacles=[obstacle]), {}
         try:
             family = await self._family(history, self._choices)
@@ -118,6 +118,12 @@ class Rewinder:
             return f"It {state}, so it cannot be resumed. It can be rewound to an event."
         return None
 
+    async def _earlier_resume(self) -> str | None:
+        """Returns the refusal of a second resume of one run, which would know nothing of what the first has done."""
+        address = {"domain": self._endpoint.domain, "execution": self._execution, "maximumPageSize": 1}
+        later = [] if self._choices.to else (await self._endpoint.call("DescribeRun", **address))["rewoundTo"]
+        return f"It has gone on already, as the run {later[-1]}. Resume or rewind that one." if later else None
+
     async def _history(self, execution: Json) -> History:
         return History(execution, read_events(await self._endpoint.history(execution)))
 
@@ -132,7 +138,9 @@ class Rewinder:
         redo, cleanup, keep = (
             {name for name in names if isinstance(name, str)} for names in (given.redo, given.cleanup, given.keep)
         )
-        choices = Choices(redo=redo, cleanup=cleanup, keep=keep, late_signals=given.late_signals)
+        choices = Choices(
+            redo=redo, cleanup=cleanup, keep=keep, allow_new=given.allow_new, late_signals=given.late_signals
+        )
         for child in preview["children"]:
             if (id := child["initiatedEventId"]) in family.children:
                 has_changed |= await self._extend(family.children[id], child)

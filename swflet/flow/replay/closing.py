@@ -1,6 +1,7 @@
 """Decides whether a workflow's code has come to an end, and to which."""
 
 import asyncio
+import logging
 import traceback
 from collections import Counter
 
@@ -13,6 +14,8 @@ from swflet.flow.runtime.lines import user_line
 from swflet.flow.runtime.mail import Message
 from swflet.flow.runtime.run_state import SETBACK, RunState
 from swflet.swf.shapes import DecisionType, Json
+
+logger = logging.getLogger("swflet")
 
 Closing = tuple[DecisionType, Json]  # with its input or result not yet packed
 
@@ -44,6 +47,20 @@ def closing_decision(state: RunState, workflow: WorkflowSpec) -> Closing | None:
     if isinstance(outcome, BaseException):
         return "FailWorkflowExecution", describe(outcome, _setback(outcome, state))
     return "CompleteWorkflowExecution", {} if outcome is None else {"result": outcome}
+
+
+def check_for_forgotten_tasks(state: RunState, closing: Closing) -> None:
+    """Raises WorkflowBug if the workflow returns just after it has made a task for a step, which would be skipped."""
+    if state.is_replaying or state.format == 1 or closing[0] != "CompleteWorkflowExecution":
+        return
+    for task in state.loop.tasks:
+        is_new = task.made_at == state.history_length and task.open_steps
+        if is_new and not (task.is_watched or task.cancelling() or state.has_setback):
+            message = "The workflow returns without awaiting this step, so it would be skipped. Await it, or cancel it"
+            raise WorkflowBug(message, state.history_length, task.step_line)
+    for task in state.loop.failed_unwatched:
+        if task._log_traceback and task is not state.essential_tasks[0]:
+            logger.warning("The workflow %r returns, and never heard of this: %r", state.workflow_id, task._exception)
 
 
 def unread_counts(state: RunState) -> Counter[str]:

@@ -1,10 +1,12 @@
 """Runs a workflow's code through the steps of its history."""
 
 import asyncio
+import decimal
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 import msgspec
@@ -16,7 +18,13 @@ from swflet.flow.options import DECISION_SECONDS
 from swflet.flow.payloads import carried
 from swflet.flow.payloads.codec import rules
 from swflet.flow.payloads.packing import DamagedPayload, Payloads
-from swflet.flow.replay.closing import Closing, bug_for, closing_decision, note_errors_acted_on
+from swflet.flow.replay.closing import (
+    Closing,
+    bug_for,
+    check_for_forgotten_tasks,
+    closing_decision,
+    note_errors_acted_on,
+)
 from swflet.flow.replay.inputs import Unpacker, signals_early
 from swflet.flow.replay.local_activities import LocalActivities, next_batch
 from swflet.flow.replay.matching import Matcher, pair_in_order
@@ -26,6 +34,7 @@ from swflet.flow.runtime.continuation import MustHold
 from swflet.flow.runtime.guard import guarded
 from swflet.flow.runtime.lines import UNKNOWN_LINE, waiting_line
 from swflet.flow.runtime.mail import Message
+from swflet.flow.runtime.queues import follow_signals_through_queues
 from swflet.flow.runtime.rewinds import read_note
 from swflet.flow.runtime.run_state import LocalCall, RunState
 from swflet.flow.runtime.task_sets import order_asyncios_sets
@@ -40,6 +49,7 @@ _MAX_LOCAL_CHARACTERS = 60_000  # with one more round at its largest, a request 
 
 order_asyncios_sets()
 report_unawaited()
+follow_signals_through_queues()
 
 
 class Execution:
@@ -59,6 +69,8 @@ class Execution:
         self._workflow, self._execution, self._payloads, self._is_checking = workflow, execution, payloads, is_checking
         self._unpacker = Unpacker(payloads)
         self.state: RunState = None  # type: ignore[assignment]  # made from the first event
+        self._context = copy_context()  # a copy alone would share the decimal settings, which can be changed in place
+        self._context.run(decimal.setcontext, decimal.getcontext().copy())
         self.started_id = 0
         self.closing: Closing | None = None
         self.local_markers: list[str] = []
@@ -186,10 +198,11 @@ class Execution:
         state = self.state
         state.begin_decision(step.started.id, step.started.time, format, notes, is_replaying=step.completed is not None)
         state.run_id = step.origin or self._execution["runId"]
+        state.past.begun.clear()
         for rewind in step.rewinds:
             state.rewind_count += 1  # so that calls in progress get fresh retries
             if note := read_note(rewind.note and await self._payloads.unpack(rewind.note)):
-                state.past.replace(note.calls)
+                state.past.replace(note)
             else:  # nothing says which local activities ran after the cut, so all are new calls
                 state.local_scope = f"{rewind.run_id} {rewind.timestamp}"
         state.recorded_patches = {label_of(event).removeprefix(PATCH_MARKER) for event in step.labelled(PATCH_MARKER)}
@@ -225,7 +238,7 @@ class Execution:
 
         first_run_id = step.rewinds[0].run_id if step.rewinds else step.origin or self._execution["runId"]
         self.state = state = RunState(self._execution | {"runId": first_run_id}, started.attributes, handed_on)
-        state.start_essential(main())
+        self._context.run(state.start_essential, main())
         for number, (name, signal_text) in enumerate(handed_on.signals, 1 - len(handed_on.signals)):
             state.mail.expect(message := await self._unpacker.message(name, signal_text, number, format))
             state.receive_signal(message)
@@ -267,6 +280,7 @@ class Execution:
             self.closing = closing_decision(self.state, self._workflow)
         note_errors_acted_on(self.state)
         if self.closing:
+            check_for_forgotten_tasks(self.state, self.closing)
             self.state.commands.drop_pointless()
         elif self.state.past.waiting and not (self.state.is_replaying or self.state.expects_events()):
             message, line = next(iter(self.state.past.waiting.values()))
@@ -302,7 +316,7 @@ class Execution:
             if not done.done():
                 done.set_result(state.loop.error or outcome)
 
-        asyncio.get_running_loop().call_soon(run)
+        asyncio.get_running_loop().call_soon(run, context=self._context)
         if isinstance(outcome := await done, tuple):
             return outcome[0]
         raise outcome if isinstance(outcome, MustHold) else bug_for(outcome, self.started_id)

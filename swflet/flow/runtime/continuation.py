@@ -59,6 +59,11 @@ class Continuation:
                 f"continue_as_new would lose the signal {busy[0].errand.signal!r}, with which the task at "
                 f"{waiting_line(busy[0].get_coro())} has not finished. Wait for that task, or cancel it, first"
             )
+        for signal in self._loop.signal_queues.values():
+            self._loop.halt(
+                f"continue_as_new would lose the signal {signal!r}, which is still in a queue. "
+                "Empty the queue into its arguments, or read the signal with receive()"
+            )
 
     def holds_back(self, whom: str, task: WorkflowTask | None = None) -> bool:
         """Begins a hold if one is planned for now, and for this task or signal."""

@@ -46,6 +46,9 @@ class WorkflowTask(asyncio.Task[Any]):
     errand: Errand | None = None
     handles = ""  # the key of the signal, if this is its handler and has begun
     open_steps = 0
+    step_line = ""  # where it asked for its latest step
+    is_watched = False  # by asyncio.wait or as_completed
+    made_at = 0  # the id of the decision task's started event
     end_order = 0
 
     def __init__(self, order: int, coroutine: Any, **options: Any) -> None:
@@ -59,6 +62,7 @@ class WorkflowTask(asyncio.Task[Any]):
     def add_done_callback(self, callback: Any, /, **options: Any) -> None:
         if getattr(callback, "__module__", None) == "asyncio.tasks":
             self.waits.add(callback)
+            self.is_watched |= "gather" not in callback.__qualname__
             loop: Any = self.get_loop()
             if self.done() and loop.keeps_order and "ascompleted" in callback.__qualname__.lower().replace("_", ""):
                 return loop.call_in_end_order(callback, self)  # type: ignore[no-any-return]
@@ -88,9 +92,11 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
         # The exceptions that code was handling when it began to wait, and those that ended a task.
         self.errors_in_flight: list[tuple[BaseException, WorkflowTask | None]] = []
         self.errand: Errand | None = None  # of the signal handler that is being called
+        self.signal_queues: dict[object, str] = {}  # those that hold what a signal has brought, with its name
         self.defers: Callable[[asyncio.Handle], bool] | None = None  # may keep a callback back, to queue it later
         self.ready: deque[asyncio.Handle] = deque()
         self._start_timer, self._orders, self._end_orders = start_timer, count(seed), count(1)
+        self.failed_unwatched: list[WorkflowTask] = []
         self._raised: list[WorkflowTask] = []
         self._ended: dict[object, list[tuple[float, int, WorkflowTask]]] = {}
         self._timer_cancels: dict[int, Callable[[], object]] = {}
@@ -172,7 +178,7 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
         task = WorkflowTask(next(self._orders), coro, loop=self, **options)
         parent: Any = asyncio.current_task(self)
         task.errand = self.errand or (parent and parent.errand)
-        self.tasks[task] = None
+        task.made_at, self.tasks[task] = self.owner.history_length, None
         task.add_done_callback(self._task_ended)
         return task
 
@@ -185,6 +191,7 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
         task.end_order = next(self._end_orders)
         if task._log_traceback and task._exception:  # asyncio's mark of an exception that nobody has read
             self._raised.append(task)
+            self.failed_unwatched += [] if task.is_watched else [task]
             self.errors_in_flight.append((task._exception, task))
 
     def take_unheard(self) -> list[tuple[WorkflowTask, BaseException]]:

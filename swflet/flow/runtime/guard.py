@@ -6,12 +6,12 @@ Nothing is replaced or imported twice. Python tells us of calls to built-in func
 
 import _thread
 import asyncio
+import opcode
 import os
 import random
 import socket
 import subprocess
 import sys
-import sysconfig
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ from types import BuiltinFunctionType, ClassMethodDescriptorType, FrameType, Met
 from typing import Any
 
 from swflet.flow.runtime.collector import is_callback, is_collecting
-from swflet.flow.runtime.lines import module_of, workflow_frames
+from swflet.flow.runtime.lines import LIBRARIES, module_of, workflow_frames
 from swflet.flow.runtime.watchdog import DEBUGGERS
 
 _CLOCK = "reads the clock. Use swflet.now()"
@@ -29,7 +29,7 @@ _FILES = "uses files. Do that in an activity"
 _OUTSIDE = "reaches outside the workflow. Do that in an activity"
 _TIMES = ("time", "monotonic", "perf_counter")
 _FILE_CALLS = ("open", "stat", "listdir", "scandir", "mkdir", "remove", "unlink", "rename", "replace")
-_FUNCTIONS: dict[object, str] = {
+_FUNCTIONS: dict[Any, str] = {
     **{getattr(time, name + unit): _CLOCK for name in _TIMES for unit in ("", "_ns")},
     **{getattr(os, name): _FILES for name in _FILE_CALLS},
     time.sleep: "blocks the worker. Use `await swflet.sleep(...)`",
@@ -47,8 +47,16 @@ _METHODS = {
     ),
     **dict.fromkeys(("Connection.execute", "Cursor.execute"), _OUTSIDE),  # sqlite3
 }
+_NOW_BY_DEFAULT: dict[Any, int] = {
+    time.localtime: 0,
+    time.gmtime: 0,
+    time.ctime: 0,
+    time.asctime: 0,
+    time.strftime: 1,
+}  # arguments
 _DRAWS = ("random", "getrandbits", "seed")
-_NAMES = {*(function.__name__ for function in _FUNCTIONS), *(name.split(".")[1] for name in _METHODS), *_DRAWS}  # type: ignore[attr-defined]
+_NAMES = {function.__name__ for function in [*_FUNCTIONS, *_NOW_BY_DEFAULT]}
+_NAMES |= {*_DRAWS, *(name.split(".")[1] for name in _METHODS)}
 _BUILT_INS = (BuiltinFunctionType, MethodDescriptorType, ClassMethodDescriptorType)
 
 # What these do is no part of a workflow's result.
@@ -58,7 +66,6 @@ _TRUSTED = (
     *("logging", "warnings", "_py_warnings", "traceback", "linecache", "coverage", "_pytest", "unittest.mock"),
     *("structlog", "loguru", "sentry_sdk", "opentelemetry", "prometheus_client", "datadog", "ddtrace", "statsd"),
 )
-_LIBRARIES = (sysconfig.get_path("purelib"), sysconfig.get_path("platlib"))
 _guarded_threads: dict[int, str] = {}  # the package of the workflow that each is running
 
 
@@ -119,7 +126,7 @@ def _check(function: Any, owner: Any, frame: FrameType) -> None:
     for frame in frames:  # the outermost of Python's own functions is the one that the user knows
         top = module_of(frame).partition(".")[0]
         if top == package or top not in sys.stdlib_module_names:
-            if fault is _FILES and top != package and frame.f_code.co_filename.startswith(_LIBRARIES):
+            if fault is _FILES and top != package and frame.f_code.co_filename.startswith(LIBRARIES):
                 return  # a library that loads its own data on first use
             break
         name = f"{top}.{frame.f_code.co_name}"
@@ -131,6 +138,9 @@ def _fault(function: Any, owner: Any, frame: FrameType) -> str | None:
     if function.__name__ in _DRAWS:
         is_unseeded = frame.f_code is random.Random.seed.__code__ and frame.f_locals["a"] is None
         return _RANDOM if is_unseeded or owner is vars(random)["_inst"] else None
+    if function in _NOW_BY_DEFAULT:  # no hook is told the arguments, but the call's instruction counts them
+        instruction, count = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 2]
+        return _CLOCK if opcode.opname[instruction].endswith("CALL") and count == _NOW_BY_DEFAULT[function] else None
     kinds = (owner if isinstance(owner, type) else type(owner)).__mro__
     names = (f"{kind.__name__}.{function.__name__}" for kind in kinds)
     return _FUNCTIONS.get(function) or next(filter(None, map(_METHODS.get, names)), None)

@@ -1,11 +1,13 @@
 """Finds the line of a user's code that something happened at."""
 
 import sys
+import sysconfig
 from collections.abc import Iterable, Iterator
 from types import FrameType
 from typing import Any
 
 UNKNOWN_LINE = "an unknown line"
+LIBRARIES = (sysconfig.get_path("purelib"), sysconfig.get_path("platlib"))
 
 
 def module_of(frame: FrameType) -> str:
@@ -21,12 +23,15 @@ def workflow_frames(frame: FrameType | None) -> Iterator[FrameType]:
 
 
 def user_line(frames: Iterable[tuple[FrameType, int]]) -> str:
-    """Returns the file and line of the first of these frames that is neither the framework's nor Python's own."""
+    """Returns the file and line of the first of these frames that is the user's, or else of one in a library."""
+    in_library = ""
     for frame, number in frames:
-        module = module_of(frame)
+        module, file = module_of(frame), frame.f_code.co_filename
         if not module.startswith("swflet.flow.") and not _is_pythons(module, frame):
-            return f"{frame.f_code.co_filename}:{number}"
-    return UNKNOWN_LINE
+            if not file.startswith((*LIBRARIES, "<string>")):
+                return f"{file}:{number}"
+            in_library = in_library or f"{file}:{number}"
+    return in_library or UNKNOWN_LINE
 
 
 def calling_line() -> str:

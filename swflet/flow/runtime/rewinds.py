@@ -6,14 +6,14 @@ the workflow makes such a call again, it gets its old result or runs under its o
 
 import asyncio
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 
 import msgspec
 
 from swflet.flow.runtime.commands import Meaning
 
-PAST_CALL_NOTE = "past:"  # with the id of a past call that the workflow has made again
+PAST_CALL_NOTE = "past:"  # then the id of a past call that is made again, "@", and how many namesakes began before it
 
 
 class Rewind(msgspec.Struct, rename="camel"):
@@ -54,6 +54,7 @@ class Note(msgspec.Struct):
     """The note that the framework leaves with a rewind."""
 
     calls: list[PastCall] = msgspec.field(name="swflet.calls")
+    allow_new: list[str] = []  # a call of one of these with an unknown input is a new call
 
 
 def read_note(text: str | None) -> Note | None:
@@ -69,18 +70,20 @@ class PastCalls:
     """The past calls that the workflow has not made again yet."""
 
     _unindexed: dict[tuple[str, str], list[PastCall]] = field(default_factory=lambda: defaultdict(list))
-    _by_content: dict[Hashable, deque[PastCall]] = field(default_factory=lambda: defaultdict(deque))
+    _by_content: dict[tuple[str, str, Hashable], deque[PastCall]] = field(default_factory=lambda: defaultdict(deque))
     _retries: dict[str, PastCall] = field(default_factory=dict)
     _results_left: Counter[tuple[str, str]] = field(default_factory=Counter)
     count: int = 0
+    allow_new: Collection[str] = ()
+    begun: Counter[tuple[str, str]] = field(default_factory=Counter)  # the calls that really run, in this decision
     waiting: dict[asyncio.Future[None], tuple[str, str]] = field(default_factory=dict)  # a message and a line for each
 
-    def replace(self, calls: Iterable[PastCall]) -> None:
-        """Forgets the calls of earlier notes, and takes these."""
+    def replace(self, note: Note) -> None:
+        """Forgets the calls of earlier notes, and takes this one's."""
         for table in (self._unindexed, self._by_content, self._retries, self._results_left):
             table.clear()
-        self.count = 0
-        for call in calls:
+        self.count, self.allow_new = 0, note.allow_new
+        for call in note.calls:
             self.count += 1
             if call.continues:
                 self._retries[call.continues] = call
@@ -90,17 +93,27 @@ class PastCalls:
         self._wake()
 
     def take(
-        self, name: str, place: str, text: str | None, meaning: Meaning, digests: Callable[[], Iterable[str]]
+        self,
+        name: str,
+        place: str,
+        text: str | None,
+        meaning: Meaning,
+        digests: Callable[[], Iterable[str]],
+        may_differ: bool,
     ) -> PastCall | None:
-        """Returns the first past call of this name and place with the same input, and forgets it."""
+        """Returns the first past call of this name and place with the same input, or with any that `may_differ`."""
         for call in self._unindexed.pop((name, place), ()):  # only the workflow's code can say what an input means
             self._by_content[name, place, call.digest or (meaning(call.input),)].append(call)
-        for content in ((meaning(text),), *digests()):
-            if same := self._by_content.get((name, place, content)):
-                self._results_left[name, place] -= same[0].has_result
-                if not self._results_left[name, place]:
-                    self._wake()
-                return same.popleft()
+        contents: list[tuple[str, str, Hashable]] = [
+            (name, place, content) for content in ((meaning(text),), *digests())
+        ]
+        if may_differ:
+            contents += [content for content in self._by_content if content[:2] == (name, place)]
+        for same in filter(None, map(self._by_content.get, contents)):
+            self._results_left[name, place] -= same[0].has_result
+            if not self._results_left[name, place]:
+                self._wake()
+            return same.popleft()
         return None
 
     def take_retry(self, call_id: str) -> PastCall | None:

@@ -13,7 +13,7 @@ from swflet.flow.runtime.event_loop import Halt, WorkflowLoop
 from swflet.flow.runtime.lines import calling_line
 
 _FRAMEWORK = str(Path(__file__).parents[1])
-_ORIGIN_DEPTH = 2  # the framework's function that makes a step, and the user's line that called it
+_ORIGIN_DEPTH = 3  # the framework's two functions that make a step, and the user's line that called them
 
 
 @contextmanager

@@ -57,7 +57,9 @@ class ActivityRunner:
         )
         self._heartbeats.add(watch)
         try:
-            outcome = await attempt.run(task.get("input"))
+            # Our own deciders try again, until a worker has the code that they have.
+            is_strict = bool(id.timeout) and options.get("compare_input", True)
+            outcome = await attempt.run(task.get("input"), is_strict=is_strict)
         finally:
             self._heartbeats.remove(watch)
         if isinstance(outcome, CompletesLater) and self._is_leased:

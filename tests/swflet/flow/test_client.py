@@ -96,7 +96,7 @@ async def test_a_handle_follows_continue_as_new():
 
 @asynchronous
 async def test_an_id_alone_means_the_open_run_or_else_the_latest_closed(monkeypatch):
-    monkeypatch.setattr("swflet.flow.client.handle.LISTING_PAUSES", (0,))
+    monkeypatch.setattr("swflet.flow.client.starting.LISTING_PAUSES", (0,))
     async with serving(served) as client:
         for number in (1, 2):
             await client.run(octuple.options(id="same"), number)

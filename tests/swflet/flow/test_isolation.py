@@ -1,6 +1,7 @@
 """An attempt that has timed out is stopped, and no activity, query or deployment harms the rest."""
 
 import asyncio
+import functools
 import io
 import pdb
 import random
@@ -8,6 +9,7 @@ import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import make_dataclass
 
 import pytest
 
@@ -217,6 +219,36 @@ def test_workers_may_start_in_any_order_and_be_replaced_one_by_one(workflows):
     workflows.serve(new_step)
     workflows.stop(old)
     assert run.result() == ["new, attempt 1"] * 3
+
+
+def test_an_old_worker_does_not_take_an_input_with_a_field_that_it_would_drop(workflows):
+    def version(*fields):
+        order_class = make_dataclass("Order", ["cents", *fields])
+
+        @swflet.activity
+        def pay(order: order_class) -> str:
+            return getattr(order, "currency", "dollars")
+
+        return pay, order_class
+
+    (old, _), (new, order_class) = version(), version(("currency", str, "dollars"))
+    worker = workflows.serve(flow := calling(lambda: new(order_class(5, "yen"))), old)
+    run = workflows.start(flow)
+    with pytest.raises(swflet.WorkflowBug, match="has the field `currency`"):
+        run.result()
+    workflows.stop(worker)
+    workflows.serve(flow, new)
+    assert run.result() == ["yen"]
+
+
+@pytest.mark.parametrize("local", [False, True])
+def test_an_async_activity_behind_a_plain_decorator_is_run(workflows, local):
+    async def charge() -> str:
+        return await asyncio.sleep(0, f"attempt {swflet.current_activity().attempt}")
+
+    decorated = swflet.activity(local=local)(functools.wraps(charge)(lambda: charge()))
+    workflows.serve(flow := calling(decorated), decorated)
+    assert workflows.run(flow) == ["attempt 1"]
 
 
 def test_the_fixture_finds_code_that_depends_on_a_sets_order_or_on_a_global(workflows):

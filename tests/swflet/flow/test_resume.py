@@ -151,11 +151,53 @@ def test_a_kept_step_whose_input_has_changed_sticks_the_run_until_it_is_named(sh
         return await shop.ship()
 
     run = shop.failed_run(flow, broken="ship").resume(redo=["charge"])
-    with pytest.raises(swflet.WorkflowBug, match=r"book succeeded before.*charge2"):
+    with pytest.raises(swflet.WorkflowBug, match=r"book is called with the input .charge2"):
         run.result()
     run.terminate()
-    assert run.resume(cleanup=["book"]).result() == "ship2"
+    assert run.resume(allow_new=["book"]).result() == "ship2"
     assert shop.done == ["charge", "bookcharge1", "charge", "bookcharge2", "ship"]
+
+
+@pytest.mark.parametrize("remedy", ["allow_new", "compare_input"])
+def test_neither_way_past_an_unknown_input_repeats_a_kept_step(shop, remedy):
+    is_mended = False
+
+    @swflet.workflow
+    async def flow() -> None:
+        errors, charge = [], shop.charge.options(compare_input=remedy != "compare_input")
+        for who in "ab":
+            try:
+                await shop.notify(who)
+                await charge(who.upper() if is_mended and remedy == "compare_input" else who)
+            except swflet.ActivityFailed as error:
+                errors.append(error)
+        if errors:
+            raise errors[0]
+
+    run, is_mended = shop.failed_run(flow, broken="notifya" if remedy == "allow_new" else "notifyb"), remedy
+    if remedy == "allow_new":
+        run.resume(keep=["notify", "charge"], allow_new=["charge"]).result()
+    else:
+        run.resume(redo=["notify"], keep=["charge"]).result()
+    assert sorted(name.lower() for name in shop.done if name.startswith("charge")) == ["chargea", "chargeb"]
+
+
+def test_kept_results_of_equal_calls_stay_in_their_order_over_several_resumes(workflows):
+    shop = Shop(workflows)
+
+    @swflet.workflow
+    async def flow() -> list[str]:
+        await shop.notify()
+        receipts = await asyncio.gather(shop.charge(), shop.charge(), shop.charge())
+        return [*receipts, await shop.ship()]
+
+    run = shop.failed_run(flow, broken="ship")
+    charges = [event["eventId"] for event in run.history() if "'name': 'charge'" in str(event)]
+    first = run.resume(redo=["notify", charges[1]])
+    before = first.result()
+    bad = next(event["eventId"] for event in first.history() if "notify2" in str(event))
+    assert first.rewind(bad, keep=["charge", "ship"]).result() == before
+    assert before[1] == "charge4"
 
 
 def test_steps_inside_children_and_fan_outs_are_not_repeated(workflows, monkeypatch):
@@ -212,7 +254,7 @@ def test_a_run_that_was_stopped_goes_on_where_it_was(workflows, ending):
     run = workflows.start(flow)
     getattr(run, ending)()
     resumed = failing(run).resume()
-    with pytest.raises(swflet.RewindRefused, match=r"its latest run is .*latest_run_id"):
+    with pytest.raises(swflet.RewindRefused, match="has gone on already"):
         run.resume()
     resumed.signal(approval)
     assert resumed.result() == ["charge1", "ship1"]

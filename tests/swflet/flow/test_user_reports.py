@@ -100,9 +100,13 @@ async def test_throttling_stops_neither_registration_nor_polls_nor_reports():
     many = [double.options(name=f"type-{number}") for number in range(300)]
     async with Network() as network:
         network.faults["RegisterActivityType"] += ["throttle", *[None] * 9] * 30
-        for operation in ("PollFor{}Task", "Respond{}TaskCompleted"):
-            for kind in ("Activity", "Decision"):
-                network.faults[operation.format(kind)] += ["throttle", "gateway"]
+        for operation in (
+            "PollForTasks",
+            "PollForDecisionTask",
+            "RespondActivityTaskCompleted",
+            "RespondDecisionTaskCompleted",
+        ):
+            network.faults[operation] += ["throttle", "gateway"]
         async with serving(double, octuple, *many, endpoint=network.url) as client:
             handle = await client.start(octuple, 1)
             assert (await handle.result(), len(await events(handle, "ActivityTaskStarted"))) == (8, 3)

@@ -26,7 +26,7 @@ from tests.swflet.flow.live import (
 )
 from tests.swflet.flow.served import add, double, finish, gated, medley, medley_result, octuple, tally, total
 
-POLLS = ("PollForDecisionTask", "PollForActivityTask")
+POLLS = ("PollForDecisionTask", "PollForTasks")
 
 
 @pytest.mark.parametrize(("things", "polls"), [([double], [0, 1]), ([octuple], [1, 0]), ([served], [1, 1])])
@@ -46,7 +46,7 @@ async def test_a_backlog_brings_more_polls():
 
     async with Network() as network, serving(wide, double, endpoint=network.url) as client:
         assert await client.run(wide) == 3_540
-    assert 1 < network.most_open["PollForActivityTask"] <= 8
+    assert 1 < network.most_open["PollForTasks"] <= 8
 
 
 @asynchronous

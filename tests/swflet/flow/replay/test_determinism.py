@@ -2,6 +2,7 @@
 
 import asyncio
 import datetime
+import decimal
 import logging
 import os
 import random
@@ -58,6 +59,8 @@ def restarted(bench, before, after, *things):
         (lambda: datetime.datetime.now(datetime.UTC), "datetime.now(), which reads the clock. Use swflet.now()"),
         (lambda: datetime.date.today(), "swflet.now()"),  # noqa: DTZ011
         (lambda: imported_time(), "swflet.now()"),
+        (lambda: time.strftime("%H"), "swflet.now()"),
+        (lambda: time.localtime(), "swflet.now()"),
         (lambda: time.monotonic(), "swflet.now()"),
         (lambda: time.sleep(0), "await swflet.sleep"),
         (lambda: Path(os.devnull).read_text(), "uses files. Do that in an activity"),
@@ -84,6 +87,7 @@ def test_logging_imports_time_zones_and_unchecked_blocks_are_left_alone(bench, t
     async def body():
         logging.getLogger(__name__).error("hello", stack_info=True)
         swflet.logger.error("hello")
+        time.strftime("%H", time.gmtime(0))
         import imported_late
 
         with swflet.unchecked():
@@ -115,6 +119,37 @@ async def forgets_its_own_helper():
 def test_a_forgotten_await_is_a_bug(bench, body):
     bug = stuck(bench(workflow_of(body), echo).start(workflow_of(body)))
     assert ("never awaited" in bug["error"], bug["line"]) == (True, f"{__file__}:{body.__code__.co_firstlineno + 1}")
+
+
+async def tests_a_call():
+    approved = go.receive()
+    return await echo("paid") if approved else ""
+
+
+async def forgets_a_gather():
+    asyncio.gather(echo("a"), echo("b"))
+
+
+@pytest.mark.parametrize(("body", "words"), [(tests_a_call, "not its result"), (forgets_a_gather, "without awaiting")])
+def test_a_call_that_is_tested_or_gathered_without_await_is_a_bug_before_anything_runs(bench, body, words):
+    run = bench(workflow_of(body), echo).start(workflow_of(body))
+    assert (words in stuck(run)["error"], stuck(run)["line"].startswith(__file__), run.ran) == (True, True, {})
+
+
+def test_a_step_cannot_be_called_outside_a_workflow():
+    with pytest.raises(RuntimeError, match="only in a workflow"):
+        echo("skipped")
+
+
+def test_one_workflows_decimal_settings_are_its_own(bench):
+    async def body():
+        total = decimal.Decimal("12345.67") + decimal.Decimal("0.01")
+        decimal.getcontext().prec = 4
+        return str(total)
+
+    decimal.getcontext()
+    run = bench(workflow_of(body))
+    assert [run.start(workflow_of(body)).work().result() for _ in range(2)] == ["12345.68"] * 2
 
 
 def test_steps_that_are_made_ahead_may_be_awaited_later_or_dropped_after_a_failure(bench):

@@ -37,6 +37,10 @@ def counter(reader):
             while True:
                 await handle(await (asyncio.wait_for(add.receive(), 900) if reader == "wait_for" else add.receive()))
 
+        async def empty(queue):
+            while True:
+                await handle(await queue.get())
+
         async def consume_slowly():
             nonlocal total
             while True:
@@ -47,6 +51,9 @@ def counter(reader):
         tasks = []
         if reader == "handler":
             add.on(handle)
+        elif reader == "queue":
+            add.on((queue := asyncio.Queue()).put_nowait)
+            tasks.append(asyncio.create_task(empty(queue)))
         elif reader == "handler that starts a task":
             add.on(lambda n: tasks.append(asyncio.create_task(handle(n))))
         else:
@@ -58,7 +65,7 @@ def counter(reader):
     return count
 
 
-@pytest.mark.parametrize("reader", ["handler", "handler that starts a task", "task", "wait_for", "drain"])
+@pytest.mark.parametrize("reader", ["handler", "handler that starts a task", "task", "wait_for", "drain", "queue"])
 def test_continuing_waits_for_the_work_that_signals_have_begun(bench, reader):
     run = bench(counter(reader), price).start(counter(reader), 0).work()
     for n in range(12):
@@ -109,6 +116,18 @@ def test_work_that_may_never_end_sticks_the_run_until_the_code_cancels_it(bench,
     assert "would lose the signal 'add'" in run.work(55).context()["stuck"]["error"]
     run.deploy(version(True))
     assert run.work(90).follow().result() == "continued"
+
+
+def test_a_signal_that_is_left_in_a_queue_sticks_a_run_that_would_continue(bench):
+    @swflet.workflow
+    async def flow(total: int) -> None:
+        add.on((queue := asyncio.Queue()).put_nowait)
+        flow.continue_as_new(total + await price(await queue.get()))
+
+    run = bench(flow, price).start(flow, 0).work()
+    for n in (1, 2):
+        run.signal(add, n)
+    assert "'add', which is still in a queue" in run.work().context()["stuck"]["error"]
 
 
 def test_a_continue_that_a_late_signal_gets_refused_is_repeated_without_a_replay(bench):
