@@ -2,6 +2,7 @@
 
 import dataclasses
 import threading
+import typing
 from collections import abc
 from pathlib import PurePath
 from types import NoneType, UnionType
@@ -102,7 +103,7 @@ def _container(origin: Any, arguments: tuple[Any, ...]) -> Codec | None:
 
 def _record(origin: Any, arguments: tuple[Any, ...]) -> Codec | None:
     def codecs(names: abc.Iterable[str]) -> dict[str, Codec]:
-        hints = get_type_hints(origin, localns={origin.__name__: origin}, include_extras=True)
+        hints = _hints(origin)
         variables = dict(zip(getattr(origin, "__parameters__", ()), arguments, strict=False))
         return {name: codec_for(_filled_in(hints.get(name, Any), variables)) for name in names}
 
@@ -119,10 +120,14 @@ def _record(origin: Any, arguments: tuple[Any, ...]) -> Codec | None:
     return None
 
 
+def _hints(record: type) -> dict[str, Any]:
+    """Returns a class's annotations. It may name itself though it is local, and `make_dataclass` names `typing`."""
+    return get_type_hints(record, localns={record.__name__: record, "typing": typing}, include_extras=True)
+
+
 def _required_keys(typed_dict: Any) -> list[str]:
     """Returns the keys that it must have. Its own list misses `NotRequired` in annotations that are strings."""
-    hints = get_type_hints(typed_dict, localns={typed_dict.__name__: typed_dict}, include_extras=True)
-    marks = {name: get_origin(hint) for name, hint in hints.items()}
+    marks = {name: get_origin(hint) for name, hint in _hints(typed_dict).items()}
     unmarked = [name for name in typed_dict.__required_keys__ if marks[name] is not NotRequired]
     return [name for name, mark in marks.items() if mark is Required or name in unmarked]
 

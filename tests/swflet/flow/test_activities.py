@@ -79,10 +79,7 @@ def _returns_no_json():
 
 
 async def _exits_in_a_task():
-    async def exit():
-        _exits()
-
-    await asyncio.gather(exit())
+    await asyncio.gather(_exits())
 
 
 @pytest.mark.parametrize(

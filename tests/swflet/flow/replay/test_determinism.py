@@ -108,7 +108,7 @@ async def forgets_a_sleep():
 
 async def keeps_a_step_in_a_variable():
     receipt = echo("skipped")
-    return bool(receipt)
+    return type(receipt).__name__
 
 
 async def forgets_its_own_helper():
@@ -121,7 +121,7 @@ def test_a_forgotten_await_is_a_bug(bench, body):
     assert ("never awaited" in bug["error"], bug["line"]) == (True, f"{__file__}:{body.__code__.co_firstlineno + 1}")
 
 
-async def tests_a_call():
+async def uses_a_call_as_a_condition():
     approved = go.receive()
     return await echo("paid") if approved else ""
 
@@ -130,7 +130,9 @@ async def forgets_a_gather():
     asyncio.gather(echo("a"), echo("b"))
 
 
-@pytest.mark.parametrize(("body", "words"), [(tests_a_call, "not its result"), (forgets_a_gather, "without awaiting")])
+@pytest.mark.parametrize(
+    ("body", "words"), [(uses_a_call_as_a_condition, "not its result"), (forgets_a_gather, "without awaiting")]
+)
 def test_a_call_that_is_tested_or_gathered_without_await_is_a_bug_before_anything_runs(bench, body, words):
     run = bench(workflow_of(body), echo).start(workflow_of(body))
     assert (words in stuck(run)["error"], stuck(run)["line"].startswith(__file__), run.ran) == (True, True, {})
