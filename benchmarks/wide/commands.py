@@ -190,7 +190,11 @@ def _actions(shop: Domain, terminal: _Terminal) -> Iterator[Case]:
 
 
 def _restart(domain: Domain, terminal: _Terminal, verb: str, run: Run, watch: Watch) -> None:
-    report = terminal.json(f"workflow {verb} {run.id} --run-id {run.run_id}", watch)
+    line = f"workflow {verb} {run.id} --run-id {run.run_id}"
+    if verb == "resume":  # an earlier round may have left a later run
+        (latest,) = terminal.json(f"workflow list --id {run.id} --limit 1")
+        line += f" --latest-run-id {latest['execution']['runId']}"
+    report = terminal.json(line, watch)
     domain.call("TerminateWorkflowExecution", workflowId=run.id, runId=report["newRunId"])
 
 

@@ -1,12 +1,13 @@
 """`swflet workflow start` and `swflet workflow signal-with-start`."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import swflet
 from swflet.cli.commands.types import named_type, run_options, version_option
-from swflet.cli.options.connection import combine_options, connected, domain_option, payloads_option
+from swflet.cli.options.connection import Command, combine_options, connected, domain_option, payloads_option
 from swflet.cli.options.consent import reason_option
 from swflet.cli.options.payload import payload_options, read_payload
 from swflet.cli.output import note, print_outcome
@@ -36,7 +37,7 @@ _start_options = combine_options(
 )
 
 
-def _if_completed_option(*choices: str) -> Any:
+def _if_completed_option(*choices: str) -> Callable[[Command], Command]:
     help = "If a run with this id has completed."
     return click.option("--if-completed", type=click.Choice(choices), default="allow", help=help)
 
