@@ -7,7 +7,7 @@ from swflet.flow.client.client import Client
 from swflet.swf.shapes import Json
 
 _REPEATABLE = {"SignalWorkflowExecution": "SignalRun", "RequestCancelWorkflowExecution": "RequestCancelRun"}
-_OPTION = re.compile(r"`(redo|cleanup|keep|late_signals|latest_run_id|detach)`")
+_OPTION = re.compile(r"`(redo|cleanup|keep|allow_new|late_signals|latest_run_id|detach)`")
 
 
 async def tell(client: Client, operation: str, execution: Json, members: Json) -> Json:

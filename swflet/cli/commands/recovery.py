@@ -28,6 +28,7 @@ _plan_options = combine_options(
     _steps_option("--redo", "Run it again although it succeeded. A step is a name or an event's id. Repeatable."),
     _steps_option("--cleanup", "It came after the cut and undid another step. Forget it. Repeatable."),
     _steps_option("--keep", "It came after the cut and still stands. Give its result again. Repeatable."),
+    click.option("--allow-new", metavar="NAME", multiple=True, help="Its calls with new inputs may run. Repeatable."),
     click.option(
         "--late-signals",
         type=click.Choice(["deliver", "drop"]),
@@ -88,7 +89,7 @@ class _Recovery:
         """Takes its own options out of the command's, and refuses those that cannot work."""
         from swflet.flow.recovery.options import RewindOptions
 
-        plan = {name: options.pop(name) for name in RewindOptions.__optional_keys__}
+        plan = {name: options.pop(name) for name in RewindOptions.__optional_keys__ & options.keys()}
         steps = [step for name in ("redo", "cleanup", "keep") for step in set(plan[name])]
         if twice := [step for step in steps if steps.count(step) > 1]:
             raise click.UsageError(f"{twice[0]!r} can be in only one of --redo, --cleanup and --keep.")

@@ -119,7 +119,7 @@ def test_a_refusal_names_the_commands_options(site):
     assert ("--cleanup" in refusal, "`" in refusal) == (True, False)
     assert "1 would be refused" in site.run("workflow", "resume", "--all", "--dry-run").stderr
     site.run("workflow", "resume", "a", "--keep", "pack", "--redo", "pack", status=2)
-    assert site.json("workflow", "resume", "a", "--cleanup", "pack")["newRunId"].startswith("rw")
+    assert site.json("workflow", "resume", "a", "--cleanup", "pack", "--allow-new", "pack")["newRunId"].startswith("rw")
 
 
 def test_an_input_that_only_looks_carried_is_left_whole(site):
