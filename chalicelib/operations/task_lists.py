@@ -1,6 +1,6 @@
 """Showing the task lists that a domain uses. This operation is swflet's own."""
 
-from chalicelib.engine.run import DAY, TaskKind
+from chalicelib.engine.run import TaskKind
 from chalicelib.engine.views import pause_info, present, timestamp
 from chalicelib.operations import domains
 from chalicelib.operations.call import Call
@@ -13,7 +13,6 @@ from chalicelib.store.task_lists import task_list_key
 _MAX_PER_PAGE = 100
 _MAX_COUNTED = 10_000
 _MAX_POLLERS = 100
-_SHOWN_FOR = DAY
 
 
 def list_task_lists(call: Call) -> Json:
@@ -26,14 +25,10 @@ def list_task_lists(call: Call) -> Json:
 def _show(call: Call, known: KnownList) -> bytes:
     """Returns a list's row. A list that has fallen out of use gets an empty one, and is forgotten."""
     store, kind, now = call.store, TaskKind(known.kind), call.now()
-    key = task_list_key(call.domain, kind, known.name)
-    backlog, pause = (
-        store.task_lists.backlog(key, _MAX_COUNTED + 1),
-        store.pauses.current(call.domain, kind, known.name),
-    )
-    if not backlog and not pause and now - known.used_at > _SHOWN_FOR:
-        store.directory.forget(known)
+    if store.directory.forget_if_idle(call.domain, known):
         return b""
+    key = task_list_key(call.domain, kind, known.name)
+    backlog = store.task_lists.backlog(key, _MAX_COUNTED + 1)
     oldest = store.task_lists.oldest(key) if backlog else None
     pollers = [
         present(identity=poller.identity, caller=poller.caller, lastPollTimestamp=timestamp(poller.used_at))
@@ -47,6 +42,6 @@ def _show(call: Call, known: KnownList) -> bytes:
         oldestTaskTimestamp=oldest and timestamp(oldest),
         oldestTaskAge=oldest and timestamp(max(now - oldest, 0)),
         pollers=pollers,
-        pause=pause_info(pause),
+        pause=pause_info(store.pauses.current(call.domain, kind, known.name)),
     )
     return encode(row)

@@ -35,7 +35,7 @@ class Store:
         self.log = Log(self.log_items, self.history, platform.clock, retries)
         self.task_lists = TaskLists(table, platform.lanes, platform.clock, platform.entropy)
         self.pauses = Pauses(table, retries)
-        self.directory = Directory(table, platform.clock)
+        self.directory = Directory(table, self.task_lists, self.pauses, platform.clock)
         self.bindings = Bindings(table, self.registry, platform.clock, platform.entropy)
         self.visibility = Visibility(table)
         self.heartbeats = Heartbeats(table, "heartbeat#")

@@ -23,7 +23,7 @@ class LongPolls:
 
     def poll_attempts(self, task_list: str, max_pollers: int) -> Generator[None, None, None]:
         """Yields each time a poll should check its task list: at once, and then whenever it is woken."""
-        if hung_up.get().is_set():  # the client may be gone altogether
+        if (hang_up := hung_up.get(None)) and hang_up.is_set():  # the client may be gone altogether
             return
         self._unpolled_since.pop(task_list, None)
         yield

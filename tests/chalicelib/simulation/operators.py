@@ -27,6 +27,8 @@ class Operators:
         if run.parent and kernel.chance(0.3):
             workflow_id = self._random.choice((run.workflow_id, *[self._ledger.runs[run.parent[0]].workflow_id] * 3))
             kernel.spawn(self.rewind, workflow_id, after=kernel.span(0.001, 3))
+        if last == "WorkflowExecutionTerminated" and run.children:
+            kernel.spawn(self.rewind, run.workflow_id)
         if (
             last in ("ActivityTaskScheduled", "DecisionTaskStarted")
             and self._reactions_left > 0

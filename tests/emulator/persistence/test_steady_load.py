@@ -28,7 +28,8 @@ ROUNDS, WARM_UP_ROUNDS, RUNS_PER_ROUND = 6, 3, 20
 
 
 class Footprint(NamedTuple):
-    records: Counter
+    records: Counter  # without the known lists
+    known_lists: int
     file_bytes: int
     traced_bytes: int
 
@@ -74,11 +75,13 @@ async def run_one(cloud):
 
 def footprint(database, folder):
     records = Counter(kind for kind in Kind for _ in database.read(kind))
+    known_lists = sum("lists#" in key for key, _ in database.read(Kind.ITEM))
+    records[Kind.ITEM] -= known_lists
     assert database.has_room_for(0)  # which folds the write-ahead log, itself capped, into the file
     for cached in (ordinal_of, task_list_key):  # bounded too, but at more runs than this test makes
         cached.cache_clear()
     gc.collect()
-    return Footprint(records, (folder / DATABASE_NAME).stat().st_size, tracemalloc.get_traced_memory()[0])
+    return Footprint(records, known_lists, (folder / DATABASE_NAME).stat().st_size, tracemalloc.get_traced_memory()[0])
 
 
 async def registered_cloud(journal):
@@ -121,6 +124,7 @@ def test_memory_and_the_folder_stop_growing(folder, monkeypatch):
 
     assert all(each.records[Kind.ITEM] > 10 * RUNS_PER_ROUND for each in loaded)
     assert [each.records for each in purged] == [empty.records] * ROUNDS
+    assert max(each.known_lists for each in purged) < 2 * RUNS_PER_ROUND  # each run has a list of its own
     assert max(each.file_bytes for each in purged) < 2 * empty.file_bytes < loaded[0].file_bytes
     one_round = loaded[-1].traced_bytes - purged[-1].traced_bytes
     assert purged[-1].traced_bytes - purged[WARM_UP_ROUNDS - 1].traced_bytes < one_round / 20
