@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import json
+import sys
 import tracemalloc
 from collections import Counter
 from typing import NamedTuple
@@ -80,6 +81,7 @@ def footprint(database, folder):
     assert database.has_room_for(0)  # which folds the write-ahead log, itself capped, into the file
     for cached in (ordinal_of, task_list_key):  # bounded too, but at more runs than this test makes
         cached.cache_clear()
+    sys._clear_type_cache()  # it holds on to the names of up to 4,096 attributes
     gc.collect()
     return Footprint(records, known_lists, (folder / DATABASE_NAME).stat().st_size, tracemalloc.get_traced_memory()[0])
 
