@@ -282,12 +282,6 @@ GUARDS = [
             "",
         ),
         (
-            "a rewind waits for messages",
-            "operations/rewind/sources.py",
-            "*map(policy_subject, run.children if has_policy else ())",
-            "",
-        ),
-        (
             "a lost copy is cleared",
             "store/copies.py",
             "self._wakeups.cover_early_items(log_key(run.domain, run.workflow_id), run.run_id)",
