@@ -55,6 +55,7 @@ mutants: install
 
 simulate-framework: install
 	$(BIN)/python -m tests.swflet.flow.simulation --programs 20000
+	$(BIN)/python -m tests.swflet.flow.simulation.resuming --programs 5000
 
 mutants-framework: install
 	$(BIN)/python -m tests.swflet.flow.simulation.mutation

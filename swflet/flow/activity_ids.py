@@ -37,6 +37,11 @@ def read_activity_id(text: str) -> ActivityId:
     return ActivityId(parts["shared"], *numbers, bool(parts["own"]), parts["key"] or "")  # type: ignore[call-arg,arg-type]
 
 
+def call_id(shared: str) -> str:
+    """Returns what identifies a call in its run, even if a later attempt has got another key."""
+    return re.split("[=@!~]", shared)[0]
+
+
 def timeout_hints(settings: Json, *, has_own_heartbeats: bool) -> str:
     """Returns the end of an id's shared part, for an activity that is scheduled with these members."""
     timeout, heartbeat = settings["startToCloseTimeout"], settings["heartbeatTimeout"]

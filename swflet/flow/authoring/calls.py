@@ -5,7 +5,7 @@ from functools import partial
 from itertools import count
 from typing import Any, Generic, Never, TypeVar
 
-from swflet.flow.activity_ids import key_from, timeout_hints
+from swflet.flow.activity_ids import call_id, key_from, timeout_hints
 from swflet.flow.authoring.fingerprints import fingerprint
 from swflet.flow.authoring.issuing import Call, delay, issue, read_result, result_of, step, until_served
 from swflet.flow.authoring.past_calls import past_call, past_retry
@@ -92,7 +92,7 @@ class _Attempts:
 
     async def find_past(self, attempt: int) -> PastCall | None:
         if attempt > 1:
-            return past_retry(self.attributes["activityId"])
+            return past_retry(call_id(self.attributes["activityId"]))
         place, meaning = f"activity {self.attributes['taskList']['name']}", self._activity.parameters.input_meaning
         return await past_call(
             self._activity.name,
@@ -104,10 +104,14 @@ class _Attempts:
         )
 
     def take_key(self, key: str) -> None:
-        """Has the next attempts run under this key. It goes into a new id."""
-        if key:
-            self._key = f"={key_from(key)}"
-            self.attributes = {name: value for name, value in self.attributes.items() if name != "activityId"}
+        """Has the next attempts run under this key, which goes into their id."""
+        self._key = key and f"={key_from(key)}"
+        if key and "activityId" in self.attributes:
+            shared = call_id(self.attributes["activityId"]) + self._key + self._hints()
+            self.attributes = self.attributes | {"activityId": shared}
+
+    def _hints(self) -> str:
+        return timeout_hints(self.attributes, has_own_heartbeats=not self._options.get("auto_heartbeat", True))
 
     async def run(self, attempt: int) -> str | None:
         key = self._activity.name, self._activity.version, self.attributes["taskList"]["name"]
@@ -121,7 +125,6 @@ class _Attempts:
         return result_of(event, ActivityFailed, self._activity.name)
 
     def _command(self, attempt: int) -> Command:
-        hints = timeout_hints(self.attributes, has_own_heartbeats=not self._options.get("auto_heartbeat", True))
         return Command(
             ACTIVITY,
             self.attributes,
@@ -129,7 +132,7 @@ class _Attempts:
             meaning=self._activity.parameters.input_meaning,
             fingerprint=partial(fingerprint, self._activity),
             may_differ=not self._options.get("compare_input", True),
-            id_suffix=f"{'' if 'activityId' in self.attributes else self._key + hints}#{attempt}",
+            id_suffix=f"{'' if 'activityId' in self.attributes else self._key + self._hints()}#{attempt}",
         )
 
 

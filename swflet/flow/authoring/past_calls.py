@@ -21,8 +21,8 @@ async def past_call(
 ) -> PastCall | None:
     """Returns the same call from before the rewind, if there is one.
 
-    A call with an unknown input may be one that succeeded, with its input changed by `now()` or by mended code. It is
-    known to be another only when all those of its name have been made again, so it waits for that.
+    A call with an unknown input may be one that has had its effect, with its input changed by `now()` or by mended
+    code. It is known to be another only when all those of its name have been made again, so it waits for that.
     """
     state, call = current(), None
     if not (past := state.past).count:
@@ -30,10 +30,10 @@ async def past_call(
     while not (
         call := past.take(name, place, text, meaning, lambda: (call_key(name, text), fingerprint()), may_differ)
     ):
-        if name in past.allow_new or not past.has_results(name, place):
+        if name in past.allow_new or not past.owes(name, place):
             break
         past.waiting[waiter := state.loop.create_future()] = (
-            f"{name} is called with the input {text!s:.200}, while a call of it that succeeded before the resume, with "
+            f"{name} is called with the input {text!s:.200}, while a call of it from before the resume, with "
             "another input, has not come up again. If this is a new call, terminate the run and resume it with "
             f"{name!r} in `allow_new`; what succeeded stays kept. If it is the same call, give it compare_input=False",
             line,

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from swflet.flow.activity_ids import key_text, read_activity_id, redone_key
+from swflet.flow.activity_ids import call_id, key_text, read_activity_id, redone_key
 from swflet.flow.builtin.fan_out import batch
 from swflet.flow.failures import BadPayload
 from swflet.flow.markers import LOCAL_MARKER, OWN_PREFIX
@@ -48,12 +49,14 @@ class Try:
     ended: Moment | None = None
     outcome_id: int = 0
     has_succeeded: bool = False
-    result: str | None = None  # perhaps packed
+    result: str | None = None
+    is_result_plain: bool = False  # or else it may be packed
+    key: str = ""  # gives its idempotency key
 
 
 @dataclass
 class Call:
-    """A step. `id` is shared by its attempts, and `key` gives their idempotency key."""
+    """A step. `id` is shared by its attempts."""
 
     kind: str
     name: str
@@ -61,7 +64,6 @@ class Call:
     input: str | None = None  # perhaps packed
     digest: str = ""
     id: str = ""
-    key: str = ""
     child_id: str = ""  # of a child, or of a signal's target
     alias: str = ""  # the activity that a fan-out's child runs
     tries: list[Try] = field(default_factory=list)
@@ -105,16 +107,23 @@ class History:
         """Finds the calls, in the order in which they were made."""
         calls: dict[object, Call] = {}
         tries: dict[int, Try] = {}
+        first_run_ids: dict[str, str] = {}
         for index, step in enumerate(self.decisions):
             for finished, marker in enumerate(step.labelled(LOCAL_MARKER)):
                 record = msgspec.json.decode(await payloads.unpack(members_of(marker)["details"]), type=Json)
                 _add_local(calls, record, marker.id, Moment(index, finished))
             for event in filter(lambda event: event.type in _KINDS, step.outputs):
-                call = await self._call_of(event, step.origin or self.execution["runId"], payloads)
-                tries[event.id] = Try(event.id, Moment(index, _AFTER_ALL_LOCALS))
+                run_id = step.origin or self.execution["runId"]
+                call = await self._call_of(event, run_id, payloads)
+                tries[event.id] = attempt = Try(event.id, Moment(index, _AFTER_ALL_LOCALS))
+                attempt.is_result_plain = call.kind == "lambda"
+                if call.kind == "activity":
+                    id = read_activity_id(members_of(event)["activityId"])
+                    attempt.key = key_text(first_run_ids.setdefault(id.shared, run_id), id)
                 calls.setdefault(call.id or event.id, call).tries.append(tries[event.id])
         for event in self.events:
-            if attempt := tries.get(opener_id(event)):
+            if opener_id(event) in tries:
+                attempt = tries[opener_id(event)]
                 attempt.has_started |= event.type in _STARTS or event.type.endswith(_SUCCESSES)
                 if event.type not in _STARTS:
                     attempt.ended, attempt.outcome_id = Moment(self.decision_of(event.id)), event.id
@@ -122,15 +131,17 @@ class History:
                     attempt.result = members_of(event).get("result")
         self.calls = list(calls.values())
         for call in filter(lambda call: call.kind == "activity", self.calls):
-            call.key = redone_key(call.key, self.rewinds, [attempt.event_id for attempt in call.tries])
+            redoable: dict[str, list[int]] = defaultdict(list)  # the attempts so far, by the key in their id
+            for attempt in call.tries:
+                redoable[attempt.key].append(attempt.event_id)
+                attempt.key = redone_key(attempt.key, self.rewinds, redoable[attempt.key])
 
     async def _call_of(self, event: Event, run_id: str, payloads: Payloads) -> Call:
         members, kind = members_of(event), _KINDS[event.type]
         call = Call(kind, members.get("signalName") or callee_name(members), kind, members.get("input"))
         if kind == "activity":
-            id = read_activity_id(members["activityId"])
-            call.place, call.key = f"activity {members['taskList']['name']}", key_text(run_id, id)
-            call.id = id.shared if self.is_frameworks else ""
+            call.place = f"activity {members['taskList']['name']}"
+            call.id = call_id(read_activity_id(members["activityId"]).shared) if self.is_frameworks else ""
         elif kind in ("child", "signal"):
             call.child_id = members["workflowId"]
             is_chosen = kind == "signal" or not call.child_id.startswith(child_id_prefix(run_id))
@@ -145,10 +156,10 @@ def _add_local(calls: dict[object, Call], record: Json, event_id: int, began: Mo
     """Adds a local activity's attempt. Format 1's markers name no call, so each of those is one of its own."""
     if "id" in record:
         call = Call("local", record["name"], "local", record.get("input"), record.get("digest", ""), record["id"])
-        call.key = record["key"]
     else:
         call = Call("local", record["name"], "local", digest=record["key"])
     tries = calls.setdefault(call.id or event_id, call).tries
     del tries[record.get("attempt", 1) - 1 :]  # a stuck decision recorded this attempt first
+    key = record["key"] if "id" in record else ""
     ended = began._replace(locals=began.locals + 1)
-    tries.append(Try(event_id, began, True, ended, event_id, "reason" not in record, record.get("result")))
+    tries.append(Try(event_id, began, True, ended, event_id, "reason" not in record, record.get("result"), True, key))

@@ -4,17 +4,19 @@ import uuid
 from collections import Counter
 from collections.abc import Set
 from dataclasses import dataclass
+from functools import cached_property
 from math import inf
 from operator import itemgetter
 from typing import Literal
 
 import msgspec
 
+from swflet.flow.activity_ids import key_from, read_activity_id
 from swflet.flow.failures import read_setback
 from swflet.flow.markers import DELAY_SUFFIX, NOTES_MARKER, OWN_PREFIX, STUCK_SUFFIX
 from swflet.flow.payloads.carried import call_key
 from swflet.flow.payloads.packing import Payloads
-from swflet.flow.recovery.calls import Call, History, Moment
+from swflet.flow.recovery.calls import Call, History, Moment, Try
 from swflet.flow.recovery.preview import Preview, Step
 from swflet.flow.runtime.rewinds import PAST_CALL_NOTE, Note, PastCall, read_note
 from swflet.swf.events import label_of, members_of
@@ -65,6 +67,7 @@ class RunPlan:
         """Chooses the cut, and sorts the calls."""
         history, choices = self.history, self._choices
         await history.read(self._payloads)
+        await self._add_noted_attempts()
         setback, is_known = (
             _setback(history) if choices.to is None else (Moment(history.decision_of(choices.to)), False)
         )
@@ -121,9 +124,9 @@ class RunPlan:
         last, is_redone = call.tries[-1], self._is_redone(call)
         kept = [attempt for attempt in call.tries if attempt.began.decision < self._kept][-1]
         is_open = kept.ended is None or kept.ended.decision >= self._kept
-        if last is not kept and last.has_succeeded:
+        if last is not kept and (last.has_succeeded or last.key != kept.key):
             self.members["carry"] += [kept.event_id] if is_open else []
-            await self._note(call, "new" if is_redone else "result", continues=call.id)
+            await self._note(call, "key" if not last.has_succeeded else "new" if is_redone else "result", call.id)
         elif is_redone and is_open and (kept.has_succeeded or call.kind == "child"):
             self.members["redo"].append(kept.event_id)
         if not self._choices.cleanup.isdisjoint(names_of(call)) and call.has_started and not self._has_later(call.name):
@@ -155,10 +158,14 @@ class RunPlan:
                 f"nothing. To allow that, name {call.alias or call.name} or event {call.tries[0].event_id} in `redo`."
             )
         else:
-            await self._note(call, "key")
+            past = await self._note(call, "key")
+            is_alone = sum(other.name == call.name for other in self.history.calls) == 1
+            # The step that failed is often given another input, by mended code or by what was redone.
+            past.fits_any_input = is_alone and (is_ordinary or may_rerun)
+            past.is_owed = call.has_started and bool(past.key) and not (may_rerun or past.fits_any_input)
             self._show(call, self.shown.again)
 
-    async def _note(self, call: Call, give: Literal["result", "key", "new"], continues: str = "") -> None:
+    async def _note(self, call: Call, give: Literal["result", "key", "new"], continues: str = "") -> PastCall:
         """Tells the workflow what to do when it makes this call again."""
         past = PastCall(f"{self._note_id}.{len(self._past)}", call.name, call.place, continues=continues)
         text = call.input and (call.input if call.kind == "lambda" else await self._payloads.unpack(call.input))
@@ -168,16 +175,17 @@ class RunPlan:
             past.input = text
         if give == "result":
             result = call.tries[-1].result
-            is_plain = not result or call.kind in ("local", "lambda")
-            past.has_result, past.child_id = True, call.child_id
+            is_plain = not result or call.tries[-1].is_result_plain
+            past.has_result, past.is_owed, past.child_id = True, True, call.child_id
             past.result = result if is_plain else await self._payloads.unpack(str(result))
         elif give == "key":
-            past.key = call.key
+            past.key = call.tries[-1].key
         elif continues or call.kind == "local":  # these would get the same key as before
             past.key = uuid.uuid4().hex
         decision = call.tries[0].began.decision
         self._past.append(((decision, self._begun[decision, call.name, call.place], True), past))
         self._begun[decision, call.name, call.place] += 1
+        return past
 
     async def _earlier_notes(self) -> tuple[list[Note], dict[str, tuple[int, int]]]:
         """Returns the notes of earlier rewinds, and the decision and the place at which each call was made again."""
@@ -192,6 +200,33 @@ class RunPlan:
         )
         return list(filter(None, notes)), {id: (index, int(place)) for index, (id, place) in made}
 
+    async def _add_noted_attempts(self) -> None:
+        """Adds to the calls the later attempts that only an earlier note knows of."""
+        notes, made_in = await self._earlier_notes()
+        calls = {call.id: call for call in self.history.calls}
+        for note in notes:
+            for past in note.calls:
+                if past.continues and past.continues in calls and (past.id in made_in or note is notes[-1]):
+                    tries, at = (
+                        calls[past.continues].tries,
+                        Moment(made_in.get(past.id, (len(self.history.decisions),))[0]),
+                    )
+                    if past.has_result:
+                        tries.append(Try(0, at, True, at, 0, True, past.result, True))
+                    elif not self._has_run(past):
+                        tries.append(Try(0, at, key=past.key))
+
+    def _has_run(self, past: PastCall) -> bool:
+        """Returns whether the history has an attempt under this call's key. The run may have closed just before."""
+        return key_from(past.key) in self._used_keys
+
+    @cached_property
+    def _used_keys(self) -> set[str]:
+        """The keys of the history's attempts, as they were before any was redone."""
+        ids = (members_of(event).get("activityId", "") for event in self.history.events)
+        local = (attempt.key for call in self.history.calls if call.kind == "local" for attempt in call.tries)
+        return {*(read_activity_id(id).key for id in ids), *local, ""}
+
     async def _redone_results(self) -> list[int]:
         """Returns the decisions in which a call that is to be redone got its result from an earlier note."""
         notes, made_in = await self._earlier_notes()
@@ -204,11 +239,13 @@ class RunPlan:
         calls = {call.id: (call, note is notes[-1]) for note in notes for call in note.calls}
         self.inherited_names = {call.name for call, _ in calls.values()}
         for call, is_current in calls.values():
-            is_undone = call.has_result and made_in.get(call.id, (-1,))[0] >= self._kept
-            if is_undone or (is_current and call.id not in made_in):
+            is_undone = made_in.get(call.id, (-1,))[0] >= self._kept and (call.has_result or not self._has_run(call))
+            if not call.continues and (is_undone or (is_current and call.id not in made_in)):
                 may_rerun = is_undone and choices.to is not None and call.name not in choices.keep
                 if call.has_result and (may_rerun or call.name in choices.redo | choices.cleanup):
-                    call = msgspec.structs.replace(call, has_result=False, result=None, key=uuid.uuid4().hex)
+                    call = PastCall(call.id, call.name, call.place, call.input, call.digest, key=uuid.uuid4().hex)
+                elif not (call.is_owed or call.fits_any_input):
+                    call = msgspec.structs.replace(call, is_stale=True)
                 decision, place = made_in.get(call.id, (inf, 0))
                 inherited.append(((decision, place, False), call))
         return inherited

@@ -36,6 +36,9 @@ class PastCall(msgspec.Struct, omit_defaults=True):
         continues: The id of a call that began before the cut, if this is a later attempt of that one.
         has_result: Whether it succeeded and must not run again. For a child, `child_id` is then its workflow id.
         key: Its idempotency key, or the text that gives it. Without one it is a new call.
+        is_owed: Whether it may have had an effect, so that it must not be made again without being recognised.
+        fits_any_input: Whether it is the only call of its name, and is taken to be the next whatever that one's input.
+        is_stale: Whether it was forgotten by an earlier rewind. It then shows nothing about a call that is owed.
     """
 
     id: str
@@ -48,6 +51,9 @@ class PastCall(msgspec.Struct, omit_defaults=True):
     result: str | None = None
     child_id: str = ""
     key: str = ""
+    is_owed: bool = False
+    fits_any_input: bool = False
+    is_stale: bool = False
 
 
 class Note(msgspec.Struct):
@@ -72,7 +78,8 @@ class PastCalls:
     _unindexed: dict[tuple[str, str], list[PastCall]] = field(default_factory=lambda: defaultdict(list))
     _by_content: dict[tuple[str, str, Hashable], deque[PastCall]] = field(default_factory=lambda: defaultdict(deque))
     _retries: dict[str, PastCall] = field(default_factory=dict)
-    _results_left: Counter[tuple[str, str]] = field(default_factory=Counter)
+    _owed: Counter[tuple[str, str]] = field(default_factory=Counter)
+    _unique: set[tuple[str, str]] = field(default_factory=set)
     count: int = 0
     allow_new: Collection[str] = ()
     begun: Counter[tuple[str, str]] = field(default_factory=Counter)  # the calls that really run, in this decision
@@ -80,7 +87,7 @@ class PastCalls:
 
     def replace(self, note: Note) -> None:
         """Forgets the calls of earlier notes, and takes this one's."""
-        for table in (self._unindexed, self._by_content, self._retries, self._results_left):
+        for table in (self._unindexed, self._by_content, self._retries, self._owed, self._unique):
             table.clear()
         self.count, self.allow_new = 0, note.allow_new
         for call in note.calls:
@@ -89,7 +96,8 @@ class PastCalls:
                 self._retries[call.continues] = call
             else:
                 self._unindexed[call.name, call.place].append(call)
-                self._results_left[call.name, call.place] += call.has_result
+                self._owed[call.name, call.place] += call.is_owed
+        self._unique |= {name for name, calls in self._unindexed.items() if len(calls) == 1 and calls[0].fits_any_input}
         self._wake()
 
     def take(
@@ -107,11 +115,13 @@ class PastCalls:
         contents: list[tuple[str, str, Hashable]] = [
             (name, place, content) for content in ((meaning(text),), *digests())
         ]
-        if may_differ:
+        if may_differ or (name, place) in self._unique:
             contents += [content for content in self._by_content if content[:2] == (name, place)]
         for same in filter(None, map(self._by_content.get, contents)):
-            self._results_left[name, place] -= same[0].has_result
-            if not self._results_left[name, place]:
+            if same[0].is_stale and self.owes(name, place):
+                continue
+            self._owed[name, place] -= same[0].is_owed
+            if not self._owed[name, place]:
                 self._wake()
             return same.popleft()
         return None
@@ -120,9 +130,9 @@ class PastCalls:
         """Returns what became of this call's attempts after the cut, and forgets it."""
         return self._retries.pop(call_id, None)
 
-    def has_results(self, name: str, place: str) -> bool:
-        """Returns whether a call of this name and place succeeded after the cut, and has not been made again."""
-        return self._results_left[name, place] > 0
+    def owes(self, name: str, place: str) -> bool:
+        """Returns whether a call of this name and place is owed, and has not been made again."""
+        return self._owed[name, place] > 0
 
     def _wake(self) -> None:
         for waiter in self.waiting:

@@ -29,7 +29,12 @@ def test_the_quick_seeds_find_nothing_and_need_every_kind_of_name():
         (PastCalls, "replace", lambda self, note: None, "ran again unnamed|changed its key"),
         (activity_runner, "_REWOUND_RUN", "no run's", "changed its key"),
         (activity_runner, "redone_key", lambda text, *_: text, "was redone and did not"),
-        (planning, "_setback", lambda history: (planning.Moment(len(history.decisions) - 1), True), "stands|never completes"),
+        (
+            planning,
+            "_setback",
+            lambda history: (planning.Moment(len(history.decisions) - 1), True),
+            "stands|never completes",
+        ),
     ],
     ids=["results are not kept", "keys follow the run", "a redo keeps its key", "clean-up is taken for ordinary work"],
 )

@@ -69,6 +69,13 @@ class World:
         return list(self._api.history(execution))
 
     async def run(self):
+        try:
+            await self._run_rounds()
+        finally:
+            self._decider.clear()
+            await asyncio.sleep(0)
+
+    async def _run_rounds(self):
         names = [*charges_in(self.program), *(name.replace("charge", "refund") for name in charges_in(self.program))]
         for kind, definition in [
             *(("Activity", ACTIVITIES[name]) for name in names),
@@ -97,8 +104,6 @@ class World:
             execution = {"workflowId": "id", "runId": await self._resume(execution)}
         else:
             require(False, "The run never completes")
-        self._decider.clear()
-        await asyncio.sleep(0)
 
     def _perform(self, name, key):
         try:
