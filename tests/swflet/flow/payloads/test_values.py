@@ -143,7 +143,6 @@ def trip(declared, value):
         (int | str | list[int], "1"),
         (int, 10**30),
     ],
-    ids=repr,
 )
 def test_a_value_arrives_as_it_was(declared, value):
     assert repr(arrived := trip(declared, value)) == repr(value)
@@ -173,7 +172,6 @@ def test_a_value_arrives_as_it_was(declared, value):
         (swflet.Text, "caf\udce9", "surrogate"),
         (swflet.Text, 1, "Expected `Text`"),
     ],
-    ids=ascii,
 )
 def test_a_value_that_would_change_is_refused_with_the_cause(declared, value, cause):
     with pytest.raises(swflet.BadPayload, match=f"The input of take cannot be sent: .*{cause}") as refusal:

@@ -39,8 +39,8 @@ class Ledger:
         self._recorded[result.split()[0]] = result
 
     def refunded(self):
-        """Returns the charges that have been paid back."""
-        names = [name for name in self._taken if name.startswith("charge")]
+        """Returns the charges that have been paid back, and that the operator has not yet had redone."""
+        names = [name for name in self._taken if name.startswith("charge") and name not in self._permitted]
         return {name for name in names if name in self._recorded and self._balance(name) <= 0}
 
     def permit(self, names, *, afresh=()):
