@@ -89,7 +89,7 @@ async def _serve(client: "Client", worker: "Worker") -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, on_signal)
     for kind, table in (("Workflows", worker.catalogue.workflows), ("Activities", worker.catalogue.activities)):
-        logger.info("%s: %s", kind, ", ".join(sorted(name for name, _ in table)) or "none")
+        logger.info("%s: %s", kind, ", ".join(sorted({name for name, _ in table})) or "none")
     async with client:
         await worker.run()
     logger.info("Stopped.")

@@ -16,11 +16,12 @@ def preview_json(preview: Preview) -> Json:
     groups = {group: getattr(preview, group) for group in ("kept", "again", "anew", "blocking")}
     # Escaped first, so that a line break in a name cannot pass for a line of the report.
     escaped = {group: [replace(step, name=printable(step.name)) for step in steps] for group, steps in groups.items()}
-    report = str(replace(preview, obstacles=list(map(printable, obstacles)), **escaped)).split("\n")  # type: ignore[arg-type]
+    texts = {"obstacles": list(map(printable, obstacles)), "cautions": list(map(printable, preview.cautions))}
+    report = str(replace(preview, **texts, **escaped)).split("\n")  # type: ignore[arg-type]
     if not preview.cut:  # it was refused before a cut was chosen
         report = [f"{preview.workflow_id!r} cannot go on like that.", *report[1:]]
     steps = {group: list(map(_step_json, steps)) for group, steps in groups.items()}
-    return {"cut": preview.cut, **steps, "obstacles": obstacles, "report": report}
+    return {"cut": preview.cut, **steps, "cautions": preview.cautions, "obstacles": obstacles, "report": report}
 
 
 def print_previews(runs: list[Json], *, err: bool = False) -> None:

@@ -240,10 +240,16 @@ class RunPlan:
         self.inherited_names = {call.name for call, _ in calls.values()}
         for call, is_current in calls.values():
             is_undone = made_in.get(call.id, (-1,))[0] >= self._kept and (call.has_result or not self._has_run(call))
-            if not call.continues and (is_undone or (is_current and call.id not in made_in)):
+            is_inherited = not call.continues and (is_undone or (is_current and call.id not in made_in))
+            if not is_inherited and call.has_result and call.id in made_in and not call.continues:
+                self._show_inherited(call, self.shown.kept)
+            if is_inherited:
                 may_rerun = is_undone and choices.to is not None and call.name not in choices.keep
                 if call.has_result and (may_rerun or call.name in choices.redo | choices.cleanup):
+                    self._show_inherited(call, self.shown.anew)
                     call = PastCall(call.id, call.name, call.place, call.input, call.digest, key=uuid.uuid4().hex)
+                elif call.has_result:
+                    self._show_inherited(call, self.shown.kept)
                 elif not (call.is_owed or call.fits_any_input):
                     call = msgspec.structs.replace(call, is_stale=True)
                 decision, place = made_in.get(call.id, (inf, 0))
@@ -255,6 +261,11 @@ class RunPlan:
             name = f"{call.alias} (a share of a fan-out)" if call.alias else call.name
             where = {"workflow_id": self.shown.workflow_id, "kind": call.kind, "outcome": call.outcome}
             group.append(Step(event_id=call.tries[0].event_id, name=name, **where))
+
+    def _show_inherited(self, call: PastCall, group: list[Step]) -> None:
+        if not call.name.startswith(OWN_PREFIX):
+            where = {"workflow_id": self.shown.workflow_id, "kind": call.place.partition(" ")[0]}
+            group.append(Step(event_id=0, name=call.name, outcome="succeeded", **where))
 
     def _refuse(self, obstacle: str) -> None:
         if obstacle not in self.shown.obstacles:

@@ -12,7 +12,7 @@ class Step:
 
     Attributes:
         workflow_id: The workflow that made it, which may be a child.
-        event_id: Its first event.
+        event_id: Its first event, or 0 if only an earlier run has one.
         kind: "activity", "local", "child", "lambda" or "signal".
         name: What it called.
         outcome: "succeeded", "failed", "unfinished" or "not started".
@@ -37,6 +37,7 @@ class Preview:
         again: The steps that run again, or go on, under their old idempotency keys.
         anew: The steps that run as new calls if the code asks for them: clean-up, and what succeeded and is redone.
         blocking: The steps that began after the cut, and must be named in `cleanup`, `redo` or `keep`.
+        cautions: What may not be meant, though it is allowed.
         obstacles: Why it would be refused. It can go ahead if there are none.
     """
 
@@ -47,6 +48,7 @@ class Preview:
     again: list[Step] = field(default_factory=list)
     anew: list[Step] = field(default_factory=list)
     blocking: list[Step] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
     obstacles: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
@@ -55,7 +57,7 @@ class Preview:
         lines += [f"{heading}: {list_steps(steps, self.workflow_id)}." for heading, steps in groups.items() if steps]
         if not (self.again or self.anew or self.obstacles):
             lines.append("No step runs again, so unless its code has changed it may well end as it did.")
-        return "\n".join([*lines, *(f"In the way: {obstacle}" for obstacle in self.obstacles)])
+        return "\n".join([*lines, *self.cautions, *(f"In the way: {obstacle}" for obstacle in self.obstacles)])
 
 
 class RewindRefused(ValueError):
@@ -71,12 +73,13 @@ class RewindRefused(ValueError):
 
 def list_steps(steps: list[Step], workflow_id: str) -> str:
     """Returns the steps in words, with those of one name and outcome together."""
-    groups: dict[tuple[str, str, bool], list[Step]] = defaultdict(list)
+    groups: dict[tuple[str, str, str], list[Step]] = defaultdict(list)
     for step in steps:
-        groups[step.name, step.outcome, step.workflow_id != workflow_id].append(step)
+        elsewhere = "in a child" if step.workflow_id != workflow_id else "" if step.event_id else "in an earlier run"
+        groups[step.name, step.outcome, elsewhere].append(step)
     parts = []
-    for (name, outcome, is_in_child), same in groups.items():
+    for (name, outcome, elsewhere), same in groups.items():
         ids = ", ".join(str(step.event_id) for step in same[:_MAX_IDS_SHOWN]) + ", …" * (len(same) > _MAX_IDS_SHOWN)
-        where = "in a child" if is_in_child else f"event{'s' * (len(same) > 1)} {ids}"
+        where = elsewhere or f"event{'s' * (len(same) > 1)} {ids}"
         parts.append(f"{f'{len(same):,} of ' * (len(same) > 1)}{name} ({outcome}, {where})")
     return "; ".join(parts)

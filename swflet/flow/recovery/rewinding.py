@@ -1,5 +1,6 @@
 """Plans the rewind of a run and of its children, and has the server carry it out."""
 
+import logging
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,8 @@ from swflet.flow.recovery.preview import Preview, RewindRefused, list_steps
 from swflet.swf.events import CLOSE_STATUSES, read_events
 from swflet.swf.faults import SwfError
 from swflet.swf.shapes import Json
+
+logger = logging.getLogger("swflet")
 
 _REFUSED = "RewindRefusedFault"
 _TRIES = 5  # an open run may move on while its rewind is planned
@@ -68,6 +71,8 @@ class Rewinder:
             preview, members = await self._plan()
             if preview.obstacles:
                 break
+            for caution in preview.cautions:
+                logger.warning("Resuming %r: %s", preview.workflow_id, caution)
             try:
                 reply = await self._endpoint.call("RewindRun", **self._request, **members, requestId=uuid.uuid4().hex)
                 return str(reply["runId"])
@@ -100,6 +105,16 @@ class Rewinder:
             *self._unknown_names(plans),
             *(text.replace("latestRunId", "latest_run_id") for text in answer["obstacles"]),
         ]
+        if not self._choices.redo and (
+            undoing := [
+                step
+                for step in preview.anew
+                if step.outcome == "succeeded" and {step.name, step.event_id} & self._choices.cleanup
+            ]
+        ):
+            preview.cautions.append(
+                f"Nothing is redone, so the run goes on as if {undoing[0].name} had undone nothing."
+            )
         if preview.blocking:
             preview.obstacles.append(
                 f"These steps began after the cut: {list_steps(preview.blocking, preview.workflow_id)}. Name each in "
@@ -160,6 +175,8 @@ class Rewinder:
             if plan is plans[0] or isinstance(name, str)
         }
         known |= {name for plan in plans for name in plan.inherited_names}
-        if unknown := sorted(self._choices.redo - known, key=str):
-            real = sorted(name for name in known if isinstance(name, str) and not name.startswith(OWN_PREFIX))
-            yield f"It has no step {', '.join(map(repr, unknown))} to redo. It called: {', '.join(real) or 'nothing'}."
+        real = ", ".join(sorted(name for name in known if isinstance(name, str) and not name.startswith(OWN_PREFIX)))
+        # A misspelt name leaves a resume blocked, but would let a rewind run the step again.
+        for verb, names in (("redo", self._choices.redo), ("keep", self._choices.keep if self._choices.to else ())):
+            if unknown := sorted(set(names) - known, key=str):
+                yield f"It has no step {', '.join(map(repr, unknown))} to {verb}. It called: {real or 'nothing'}."

@@ -89,6 +89,9 @@ def test_clean_up_blocks_a_plain_resume_and_is_a_new_call_when_it_runs_again(sho
     with pytest.raises(swflet.RewindRefused, match=r"after the cut: refund \(succeeded") as refusal:
         run.resume()
     assert [step.name for step in refusal.value.preview.blocking] == ["refund"]
+    assert run.preview(cleanup="refund").cautions == [
+        "Nothing is redone, so the run goes on as if refund had undone nothing."
+    ]
     preview = run.preview(redo=[shop.charge], cleanup="refund")
     groups = [[step.name for step in group] for group in (preview.kept, preview.again, preview.anew)]
     assert (groups, preview.obstacles) == ([["notify", "book"], ["ship"], ["charge", "refund"]], [])
@@ -270,7 +273,11 @@ def test_a_run_that_completed_with_a_bad_result_is_rewound_to_it(shop):
         run.rewind(999)
     bad = next(event["eventId"] for event in run.history() if "book1" in str(event))
     keep = ["ship", *(["notify", "charge"] if shop.local else [])]  # local ones share their decision
-    assert run.rewind(bad, keep=keep).result() == ["notify1", "charge1", "book2", "ship1"]
+    with pytest.raises(swflet.RewindRefused, match="no step 'shp' to keep"):
+        run.rewind(bad, keep=["shp"])
+    run = run.rewind(bad, keep=keep)
+    assert run.result() == ["notify1", "charge1", "book2", "ship1"]
+    assert "ship (succeeded, in an earlier run)" in str(run.preview(1)).partition("Runs as a new call")[2]
     assert shop.key_counts()["book"] == (2, 2)
 
 
