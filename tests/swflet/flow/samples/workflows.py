@@ -107,6 +107,7 @@ class _Walk:
     async def _sleep(self, label, seconds):
         due = asyncio.get_running_loop().time() + seconds
         await asyncio.sleep(seconds)
+        self.note(label, "slept", [due - seconds, swflet.now().timestamp() - due])
         self.note(label, "woke", [swflet.info().run_id, due, swflet.now().timestamp()])
 
     async def timers(self, node):

@@ -6,7 +6,6 @@ from itertools import count
 from tests.swflet.flow.samples.workflows import STOP
 
 JUNK = '"no number"'  # a signal that does not fit its type
-LONGEST_SLEEP = 8
 _LEAVES = {
     "step": 10,
     "sleep": 4,
@@ -102,7 +101,7 @@ class _Grower:
                 is_large = not self._for_release and random.random() < 0.4
                 return {"labels": labels, "padding": 0} | (random.choice(large) if is_large else {})
             case "sleep" | "timeout":
-                return {"seconds": random.choice((0.3, 1, 1.2, 1.7, 3, LONGEST_SLEEP))}
+                return {"seconds": random.choice((0.3, 1, 1.2, 1.7, 3, 8))}
             case "timers":
                 return {"count": random.randint(2, 9)}
             case "receive":

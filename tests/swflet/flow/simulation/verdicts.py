@@ -4,7 +4,7 @@ import json
 from collections import Counter, defaultdict
 
 from tests.swflet.flow.simulation.ledger import attributes_of, require
-from tests.swflet.flow.simulation.programs import JUNK, LONGEST_SLEEP, STOP, nodes_of
+from tests.swflet.flow.simulation.programs import JUNK, STOP, nodes_of
 
 _CLOCK_PRECISION = 0.002
 
@@ -63,9 +63,11 @@ def _tree(root, ledger, program, has_release):
         unread = ledger.reported_unread()
         require(len(received) + unread == len(ledger.signals), f"A signal is lost: {received}, and {unread} unread")
         _check_orders(entries)
-        for label, (_, due, now) in entries["woke"]:  # in the calm, only SWF's rounding to a second delays a timer
-            began_in_calm = due - LONGEST_SLEEP > ledger.calm_began
-            require(not began_in_calm or now <= due + 1 + _CLOCK_PRECISION, f"The timer {label} fired late")
+        for label, (began, delay) in entries["slept"]:  # in the calm, only SWF's rounding to a second delays a timer
+            require(
+                began <= ledger.calm_began + _CLOCK_PRECISION or delay <= 1 + _CLOCK_PRECISION,
+                f"The timer {label} fired late",
+            )
 
 
 def _has_background(node):
