@@ -74,7 +74,7 @@ class Execution:
         self.started_id = 0
         self.closing: Closing | None = None
         self.local_markers: list[str] = []
-        self.has_fence = self._stays_in_format_1 = False
+        self.has_fence = self._began_in_format_1 = self._stays_in_format_1 = False
 
     async def replay(self, step: Step, local: LocalActivities) -> None:
         """Takes a step of the past."""
@@ -220,6 +220,7 @@ class Execution:
         handed_on = carried.unwrap(text) if format == 1 or is_continued else carried.Carried(1, text)
         if format > 1:
             handed_on.seed, handed_on.results = "", {}
+        self._began_in_format_1 = format == 1
         self._stays_in_format_1 = bool(handed_on.seed or handed_on.results)  # which are keyed by that format's text
         # An input from outside that never fitted is its starter's mistake, which no new code would mend.
         is_from_outside = not is_continued and "parentWorkflowExecution" not in started.attributes
@@ -280,7 +281,8 @@ class Execution:
             self.closing = closing_decision(self.state, self._workflow)
         note_errors_acted_on(self.state)
         if self.closing:
-            check_for_forgotten_tasks(self.state, self.closing)
+            if not self._began_in_format_1:  # which allowed that, and whose open runs must finish
+                check_for_forgotten_tasks(self.state, self.closing)
             self.state.commands.drop_pointless()
         elif self.state.past.waiting and not (self.state.is_replaying or self.state.expects_events()):
             message, line = next(iter(self.state.past.waiting.values()))

@@ -221,3 +221,18 @@ def test_what_the_garbage_collector_runs_is_not_blamed_on_the_workflow(bench, is
     finally:
         gc.callbacks.remove(on_collection)
     assert len(times) >= 3
+
+
+def test_a_run_that_the_release_began_may_still_return_with_a_step_unawaited(bench):
+    @swflet.workflow
+    async def hasty() -> int:
+        result = await double(1)
+        asyncio.create_task(double(2))  # noqa: RUF006
+        await asyncio.sleep(0)
+        return result
+
+    run = bench(hasty, double).start(hasty)
+    run.rig.settle()
+    call = decision("ScheduleActivityTask", activityType=double.type, activityId="3.1#1", input="1")
+    run.api.decide(call)
+    assert run.work().result() == 2
