@@ -26,10 +26,17 @@ def exposure(fault, programs):
         folder = Path(name)
         shutil.copytree(ROOT / "swflet", folder / "swflet")
         (folder / "swflet/flow" / fault.path).write_text(mutated_source(fault))
-        command = [sys.executable, "-m", "tests.swflet.flow.simulation", "--programs", str(programs)]
         for part in ("chalicelib", "emulator", "tests"):
             (folder / part).symlink_to(ROOT / part)
-        process = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        found = _first_violation(folder, 0, programs)
+    if found and _first_violation(ROOT, found[0], 1):
+        raise RuntimeError(f"Seed {found[0]} fails without the fault too: {found[1]}")
+    return found
+
+
+def _first_violation(folder, first_seed, programs):
+    command = [sys.executable, "-m", "tests.swflet.flow.simulation", f"--first-seed={first_seed}"]
+    process = subprocess.run([*command, f"--programs={programs}"], cwd=folder, capture_output=True, text=True)
     found = re.search(r"^Seed (\d+): (.*)", process.stdout, re.MULTILINE)
     if process.returncode and not found:  # a crash of the simulator proves nothing
         raise RuntimeError(process.stderr)

@@ -7,19 +7,23 @@ from tests.swflet.flow.simulation.ledger import attributes_of, require
 from tests.swflet.flow.simulation.programs import JUNK, STOP, nodes_of
 
 _CLOCK_PRECISION = 0.002
+# The kinds of node that are mistakes, or can leave a task behind, and what a run that they stick must say.
+_REASONS_TO_STICK = {
+    "set_in_turn": "such as the order of a set",
+    "background": "returns without awaiting this step",
+}
 
 
 def judge(program, ledger, *, has_release):
     """Raises Violation if a guarantee is broken. Where the release has worked, only those that it gave are checked."""
     nodes = list(nodes_of(program["input"])) if program["workflow"] == "tree" else []
     _check_effects(program, ledger, {node["id"] for node in nodes if node["kind"] == "twins"})
-    depends_on_a_set = any(node["kind"] == "set_in_turn" for node in nodes)
-    for stuck in ledger.stuck:
-        is_about_the_set = depends_on_a_set and "such as the order of a set" in stuck["reason"]
-        is_about_the_bug = program["workflow"] == "saga" and stuck["reason"] == "KeyError: 'a bug'"
-        # A worker of the release may pass a run on to a newer one, which must then finish it.
-        require(is_about_the_set or is_about_the_bug or stuck["by_release"], f"A run is stuck: {stuck['reason']}")
-    if depends_on_a_set and ledger.stuck and not ledger.has_closed:
+    reasons = [_REASONS_TO_STICK[node["kind"]] for node in nodes if node["kind"] in _REASONS_TO_STICK]
+    own_reasons = ["KeyError: 'a bug'"] if program["workflow"] == "saga" else reasons
+    stuck = [each["reason"] for each in ledger.stuck if not each["by_release"]]  # it may leave a run to a newer worker
+    for reason in stuck:
+        require(any(own in reason for own in own_reasons), f"A run is stuck: {reason}")
+    if reasons and stuck and not ledger.has_closed:
         return
     verdicts = {"tree": _tree, "saga": _saga, "counter": _counter, "echo": _echo, "swflet.schedule": _schedule}
     verdicts[program["workflow"]](program["input"], ledger, program, has_release)
