@@ -6,7 +6,7 @@ export AWS_ACCESS_KEY_ID := test
 export AWS_SECRET_ACCESS_KEY := test
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: install demo test test-toolchain lint shapes bench bench-wide bench-aws simulate mutants simulate-framework mutants-framework kill-rounds
+.PHONY: install demo test test-slow test-toolchain lint shapes bench bench-wide bench-aws simulate mutants simulate-framework mutants-framework kill-rounds
 
 install: $(VENV)/installed
 
@@ -24,7 +24,10 @@ demo: install
 
 # Three workers keep two cores busy, as tests often wait. Reordering would leave the few longest tests until last.
 test: install
-	$(BIN)/pytest -n 3 --dist loadgroup --no-loadscope-reorder -m 'not toolchain'
+	$(BIN)/pytest -n 3 --dist loadgroup --no-loadscope-reorder -m 'not toolchain and not slow'
+
+test-slow: install
+	$(BIN)/pytest -m slow
 
 test-toolchain: install
 	$(BIN)/pytest -m toolchain

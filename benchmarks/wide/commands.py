@@ -191,7 +191,11 @@ def _actions(shop: Domain, terminal: _Terminal) -> Iterator[Case]:
 
 def _restart(domain: Domain, terminal: _Terminal, verb: str, run: Run, watch: Watch) -> None:
     line = f"workflow {verb} {run.id} --run-id {run.run_id}"
-    if verb == "resume":  # an earlier round may have left a later run
+    if verb == "resume":  # an earlier round may have resumed it, or have left a later run
+        run_id = run.run_id
+        while later := terminal.json(f"workflow show {run.id} --run-id {run_id}")["rewoundTo"]:
+            run_id = later[-1]
+        line = line.replace(run.run_id, run_id)
         (latest,) = terminal.json(f"workflow list --id {run.id} --limit 1")
         line += f" --latest-run-id {latest['execution']['runId']}"
     report = terminal.json(line, watch)

@@ -1,6 +1,7 @@
 """Builds the codec for a declared type, or says why no value of that type could travel."""
 
 import dataclasses
+import re
 import threading
 import typing
 from collections import abc
@@ -82,10 +83,16 @@ def _build(annotation: Any) -> Codec:
 
 
 def _union(members: tuple[Any, ...]) -> Codec:
-    present = [member for member in members if member is not NoneType]
+    present = sorted((member for member in members if member is not NoneType), key=_reading_order)
     names = [getattr(member, "__name__", str(member)) for member in present]
     codec = UnionCodec(list(map(codec_for, present)), " | ".join(names)) if present[1:] else codec_for(present[0])
     return OptionalCodec(codec) if NoneType in members else codec
+
+
+def _reading_order(member: Any) -> tuple[int, str]:
+    """Sorts a union's members, JSON's own types first. Python takes `A | B` for `B | A`, so theirs is no order."""
+    plain = (bool, int, float, str)
+    return plain.index(member) if member in plain else len(plain), re.sub(r"[\w.<>]+\.", "", repr(member))
 
 
 def _container(origin: Any, arguments: tuple[Any, ...]) -> Codec | None:

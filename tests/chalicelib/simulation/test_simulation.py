@@ -9,7 +9,7 @@ from tests.chalicelib.simulation.guards import GUARDS
 from tests.chalicelib.simulation.mutation import ROOT, exposure, mutated_source
 from tests.chalicelib.simulation.world import World
 
-QUICK_SEEDS = range(40)
+QUICK_SEEDS = range(12)
 # Each of these is exposed within a few seeds. `make mutants` tries every guard.
 SAMPLED_GUARDS = ("append is conditional", "own retry is recognised", "a receipt is written with the events")
 

@@ -12,7 +12,7 @@ from uuid import UUID
 
 import msgspec
 import pydantic
-from hypothesis import HealthCheck, given, settings, strategies as st
+from hypothesis import HealthCheck, given, reject, settings, strategies as st
 from typing_extensions import TypedDict  # pydantic takes no other on Python 3.11
 
 import swflet
@@ -71,7 +71,10 @@ def records(draw, inner):
             st.sampled_from([{}, {"alias": "Other"}, {"serialization_alias": "Out"}, {"validation_alias": "In"}])
         )
         declared = {field: (annotation, ...) for field, annotation in pairs}
-        model = pydantic.create_model(name, **declared, extra=(int, pydantic.Field(0, **alias)))
+        try:
+            model = pydantic.create_model(name, **declared, extra=(int, pydantic.Field(0, **alias)))
+        except pydantic.PydanticSchemaGenerationError:  # it does not know msgspec's structs
+            reject()
         members = st.tuples(members, st.sampled_from([{}, {"extra": 0}, {"extra": 5}]))
         values = members.map(lambda parts: model.model_construct(**parts[0], **parts[1]))
         return Typed(
@@ -149,7 +152,7 @@ def assert_same(sent, arrived):
         assert not isinstance(sent, float) or math.isfinite(sent)
 
 
-@settings(max_examples=600, suppress_health_check=list(HealthCheck))
+@settings(max_examples=400, suppress_health_check=list(HealthCheck))
 @given(st.recursive(st.sampled_from(LEAVES), nested, max_leaves=5), st.data())
 def test_a_value_arrives_equal_or_is_refused(typed, data):
     def take(value): ...

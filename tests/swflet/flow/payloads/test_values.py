@@ -166,6 +166,7 @@ def test_a_value_arrives_as_it_was(declared, value):
         (Order, Order(extras={"x": float("inf")}), "Order.extras"),
         (Any, {1: "a", "1": "b"}, "same in JSON"),
         (str | datetime, datetime(2030, 1, 1, tzinfo=UTC), "would arrive as a str"),
+        (datetime | str, datetime(2030, 1, 1, tzinfo=UTC), "would arrive as a str"),
         (list[Item], [Item("1")], r"Expected `int`, got `str`, at `\[0\].id`"),
         (list[str], {"a"}, "Expected `list`, got `set`"),
         (Options, {"size": 1, "weight": 2}, "no key 'weight'"),
