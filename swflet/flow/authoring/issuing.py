@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from swflet.flow.failures import UNKNOWN_ACTIVITY, BadPayload, Failure, NotRun, class_name
 from swflet.flow.markers import DELAY_SUFFIX, STUCK_SUFFIX
 from swflet.flow.runtime.commands import Command, is_throttled
-from swflet.flow.runtime.event_loop import running_task
+from swflet.flow.runtime.event_loop import WorkflowTask, running_task
 from swflet.flow.runtime.run_state import current
 from swflet.swf.events import members_of
 from swflet.swf.shapes import Event
@@ -114,6 +114,7 @@ class _Unserved:
     """Calls that no worker has taken on. Only one of them tries again, so that they do not fill the history."""
 
     line: str
+    task: WorkflowTask | None  # the one that tries again
     message: str = ""
     tries: int = 0
     is_stuck: bool = False
@@ -139,7 +140,7 @@ async def until_served(key: object, line: str, patience: float | None, try_once:
             if own is None and key in state.unserved:
                 await step(state.unserved[key].over.wait())
                 continue
-            own = state.unserved.setdefault(key, _Unserved(line))
+            own = state.unserved.setdefault(key, _Unserved(line, running_task()))
             own.message, own.tries = message, own.tries + 1
             own.is_stuck = own.tries >= _QUICK_TRIES
             if own.is_stuck:
@@ -147,9 +148,8 @@ async def until_served(key: object, line: str, patience: float | None, try_once:
             else:
                 await delay(min(2 ** (own.tries // 2), 60))
     finally:
-        if own:
-            del state.unserved[key]
-            own.over.set()
+        if own and not own.over.is_set():
+            state.release_unserved(key)
 
 
 def _was_not_run(failure: Failure) -> bool:

@@ -25,11 +25,18 @@ class MustHold(BaseException):
 class Continuation:
     """Finds the work that continuing now would lose, and holds back the task that wants to."""
 
-    def __init__(self, loop: WorkflowLoop, timers: Timers, expects_events: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        loop: WorkflowLoop,
+        timers: Timers,
+        expects_events: Callable[[], bool],
+        on_held: Callable[[WorkflowTask], None],
+    ) -> None:
         self.round = 0  # how often the code has been run in this decision
         self.is_holding = False
         self.signal_in_hand = ""  # the key of the signal whose handler is being called
         self._loop, self._timers, self._expects_events = loop, timers, expects_events
+        self._on_held = on_held
         self._planned: list[tuple[int, str]] = []  # this decision's holds: from which round, and for whom
         self._tried: set[str] = set()
         self._held: WorkflowTask | None = None
@@ -71,6 +78,8 @@ class Continuation:
             return False
         del self._planned[0]
         self.is_holding, self._held, self._timers_at_start = True, task, self._timers.started
+        if task:
+            self._on_held(task)
         return True
 
     def may_release(self) -> bool:

@@ -47,7 +47,7 @@ class RunState:
         self.commands, self.mail = Commands(), Mail()
         self.timers = Timers(self.commands)
         self.loop = WorkflowLoop(self, zlib.crc32(self.run_id.encode()), self.timers.start)  # type: ignore[abstract]
-        self.continuation = Continuation(self.loop, self.timers, self.expects_events)
+        self.continuation = Continuation(self.loop, self.timers, self.expects_events, self._on_held)
         self.past, self.rewind_count = PastCalls(), 0
         self.local_scope = self.run_id  # local activities' keys come from it
         self.locals_finished = 0  # in the decision in hand
@@ -153,6 +153,15 @@ class RunState:
                 waiter.set_result(None)
                 self._may_be_met = True
                 return
+
+    def release_unserved(self, key: object) -> None:
+        """Lets the calls go on that have waited while one of them tried to find a worker."""
+        self.unserved.pop(key).over.set()
+
+    def _on_held(self, task: WorkflowTask) -> None:
+        """Frees the calls behind a held task. It was about to continue as new, so its own call has ended."""
+        for key in [key for key, calls in self.unserved.items() if calls.task is task]:
+            self.release_unserved(key)
 
     def expects_events(self) -> bool:
         """Returns whether a step or a timer is open, so that the run will move without a signal."""

@@ -236,3 +236,24 @@ def test_a_run_that_the_release_began_may_still_return_with_a_step_unawaited(ben
     call = decision("ScheduleActivityTask", activityType=double.type, activityId="3.1#1", input="1")
     run.api.decide(call)
     assert run.work().result() == 2
+
+
+def test_continuing_as_new_waits_for_a_handler_whose_step_was_queued_behind_its_own_unregistered_one(bench):
+    add = swflet.Signal("add", int)
+
+    @swflet.workflow
+    async def counter(total: int) -> int:
+        async def handle(amount):
+            nonlocal total
+            total = await double(amount)
+
+        if not total:
+            add.on(handle)
+            await double(0)
+            counter.continue_as_new(total)
+        return total
+
+    run = bench(counter).start(counter, 0).work()
+    run.signal(add, 4)
+    run.work().deploy(counter, double)
+    assert run.work(3).follow().result() == 8
