@@ -45,7 +45,7 @@ class Fleet(ExitStack):
         settings = {
             "cache_size": random.choice((0, 100, 100, 100)),
             "lacks_activities": not is_calm and random.random() < 0.15,
-            "is_edited": random.random() < 0.5,
+            "is_edited": random.random() < 0.5 or is_calm,  # the deployment ends with the storm
             "set_order": random.randrange(1_000),
             "is_mended": is_mended,
         }
