@@ -27,7 +27,7 @@ test: install
 	$(BIN)/pytest -n 3 --dist loadgroup --no-loadscope-reorder -m 'not toolchain and not slow'
 
 test-slow: install
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -n 2 --dist loadgroup -m slow
 
 test-toolchain: install
 	$(BIN)/pytest -m toolchain

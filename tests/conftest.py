@@ -28,6 +28,20 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # The last tests of these folders check what all the others did.
 JUDGED_WHOLE = {Path("chalicelib/operations"), Path("infra/bundle")}
 
+# These fill the service to a quota, put it under load, or drive it through many processes. `make test-slow` runs them.
+SLOW = (
+    "benchmarks/",
+    "chalicelib/limits/",
+    "chalicelib/stock_clients/",
+    "emulator/chaos/",
+    "emulator/persistence/test_kill_rounds",
+    "emulator/persistence/test_steady_load",
+    "infra/commands/",
+    "infra/worker/",
+    "swflet/access/test_enforced_clients",
+    "swflet/access/test_policy",
+)
+
 pytest.register_assert_rewrite("tests.support", "tests.emulator.harness")
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
@@ -36,9 +50,11 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Gives each file to one worker, since its tests share servers. A folder that is judged whole goes to one too."""
+    """Marks the slow tests. Gives each file, or folder that is judged whole, to one worker: it shares servers."""
     for item in items:
         path = item.path.relative_to(Path(__file__).parent)
+        if path.as_posix().startswith(SLOW) and not item.get_closest_marker("toolchain"):
+            item.add_marker(pytest.mark.slow)
         item.add_marker(pytest.mark.xdist_group(str(path.parent if path.parent in JUDGED_WHOLE else path)))
 
 

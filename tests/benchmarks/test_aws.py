@@ -21,7 +21,6 @@ def _offline():
 
 
 @pytest.mark.parametrize(("bound", "calls", "most_writes", "most_reads"), [(False, 15, 80, 80), (True, 1, 71, 44)])
-@pytest.mark.slow
 def test_what_a_workflow_is_billed_for_until_it_is_purged(bound, calls, most_writes, most_reads):
     amounts = scenarios.amounts_per_workflow(replace(INSTANT, bound=bound), 40)
 
@@ -31,7 +30,6 @@ def test_what_a_workflow_is_billed_for_until_it_is_purged(bound, calls, most_wri
     assert amounts["sqs_request"] < 8
 
 
-@pytest.mark.slow
 def test_a_list_keeps_up_with_pollers_that_race_for_its_tasks():
     load = scenarios.under_load(replace(INSTANT, parameters={"ParkedPolls": 40}), 25, pollers=16, warm_up=4, seconds=1)
 

@@ -28,7 +28,6 @@ def count(swf, **filters):
     return swf.call("count_open_workflow_executions", startTimeFilter=ALL_TIME, **filters)
 
 
-@pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_a_full_domain_is_listed_counted_and_filtered_and_then_refuses(serve):
     swf = serve(megabytes=3_000, cpu_seconds=240)
