@@ -1,19 +1,3 @@
-from contextlib import closing
+from tests.support.hosted_domain import domain, host
 
-import pytest
-
-from benchmarks.wide.domain import Domain
-from benchmarks.wide.host import Host
-
-
-@pytest.fixture
-def host():
-    with closing(Host()) as host:
-        yield host
-
-
-@pytest.fixture
-def domain(host):
-    domain = Domain(host, "shop")
-    domain.register(retention_days=1)
-    return domain
+__all__ = ["domain", "host"]
